@@ -1,0 +1,1 @@
+"""What a job is, where state lives, and the producers."""

@@ -1,0 +1,1 @@
+"""Types and their validation. Nothing here does I/O."""

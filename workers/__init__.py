@@ -1,0 +1,1 @@
+"""Execution: browsers, encoders and the Celery tasks that drive them. No public API."""

@@ -1,0 +1,1 @@
+"""Driving Chromium: processes, contexts, steps and the two clocks."""

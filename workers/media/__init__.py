@@ -1,0 +1,1 @@
+"""Turning frames into files, and comparing them."""
