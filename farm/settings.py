@@ -1,19 +1,130 @@
 """Every FARM_* environment variable."""
 
 from pathlib import Path
+from typing import Literal
 
 from platformdirs import user_data_path
-from pydantic import Field
+from pydantic import Field, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from farm.errors import InputError
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="FARM_", env_ignore_empty=True)
+    model_config = SettingsConfigDict(env_prefix="FARM_", env_ignore_empty=True, hide_input_in_errors=True)
 
-    home: Path = Field(
-        default_factory=lambda: user_data_path("farm"), description="Embedded state and traces."
+    redis_url: str | None = Field(
+        default=None,
+        repr=False,
+        description="The farm's Redis: `redis://`, `rediss://`, `unix:///path` or "
+        "`sentinel://host:port,host:port/master`. Producers that have it enqueue directly.",
     )
+    api_url: str | None = Field(
+        default=None, description="Producers go through this HTTP API instead, and need no Redis or S3 keys."
+    )
+    token: str | None = Field(default=None, repr=False, description="The token for `FARM_API_URL`.")
+    store: str | None = Field(
+        default=None,
+        description="`s3://bucket/prefix` or a folder. The endpoint and keys come from the standard `AWS_*` "
+        "settings. Required with `FARM_REDIS_URL`; otherwise the default is `store` in `FARM_HOME`.",
+    )
+    store_public_url: str | None = Field(
+        default=None, description="The S3 endpoint as people outside reach it, for signed links."
+    )
+    link_seconds: int = Field(
+        default=86_400, ge=1, le=7 * 86_400, description="How long a signed link works, up to 7 days."
+    )
+    home: Path = Field(
+        default_factory=lambda: user_data_path("farm"),
+        description="Embedded state and traces. Default: the platform's user data folder.",
+    )
+    namespace: str = Field(
+        default="farm",
+        pattern=r"^[\w.-]+$",
+        description="The prefix of every Redis key, so that several farms can share one Redis.",
+    )
+    allow_hosts: str = Field(
+        default="",
+        description="Comma-separated private hosts, `host:port` or CIDRs that a shared farm may open.",
+    )
+    hooks: Path | None = Field(default=None, description="The YAML file of hooks.")
     chromium: str | None = Field(
         default=None,
         description="The browser. Default: a headless shell or Chromium on PATH, else Playwright's own.",
     )
+    embedded: bool = Field(
+        default=False,
+        description="Set by the embedded farm for itself: its own CLI's jobs may open local sites.",
+    )
+
+    metrics_port: int | None = Field(
+        default=None, ge=1, le=65_535, description="Where a worker serves `/metrics` and `/healthz`."
+    )
+    metrics_host: str = Field(
+        default="0.0.0.0", description="The address that `FARM_METRICS_PORT` is opened on."
+    )
+    log_format: Literal["json", "text"] = Field(
+        default="json", description="How a worker writes its log lines."
+    )
+    log_level: Literal["debug", "info", "warning", "error"] = Field(
+        default="info", description="The least that a worker logs."
+    )
+    scratch: Path | None = Field(
+        default=None,
+        description="Where a worker keeps the files of running jobs. Default: the system's temp folder.",
+    )
+
+    lease_seconds: float = Field(
+        default=15, ge=1, description="How long a silent slot keeps its job before the job runs elsewhere."
+    )
+    max_attempts: int = Field(
+        default=3, ge=1, description="How often a job is tried when the farm, not the page, is at fault."
+    )
+    max_job_seconds: int = Field(
+        default=600,
+        ge=5,
+        description="The most real time for one recording, whatever its `timeoutMs`. "
+        "A worker's other time limits follow from it.",
+    )
+    store_patience_seconds: float = Field(
+        default=120, ge=0, description="How long a slot waits for an unreachable store before giving up."
+    )
+    per_host: int = Field(
+        default=16, ge=1, description="The most jobs that run at once on one host, unless the suite says."
+    )
+    max_batch_jobs: int = Field(default=100_000, ge=1, description="The most jobs in one batch.")
+    max_queued_jobs: int = Field(
+        default=500_000, ge=1, description="Submissions are refused while this many jobs are unfinished."
+    )
+    record_seconds: int = Field(
+        default=3 * 86_400,
+        ge=1,
+        description="How long a finished batch stays in Redis and can be retried. Its results stay in the store.",
+    )
+    retention_days: float = Field(
+        default=30, ge=0, description="`farm prune` removes batches that ended longer ago than this."
+    )
+
+    @property
+    def store_location(self) -> str:
+        if self.store:
+            return self.store
+        if self.redis_url and not self.embedded:
+            raise InputError(
+                "FARM_REDIS_URL is set without FARM_STORE, so clips would stay on workers' disks. "
+                "Set FARM_STORE to s3://bucket/prefix, or to a folder that every machine shares."
+            )
+        return str(self.home / "store")
+
+    def environment(self) -> dict[str, str]:
+        """The variables that give a child process these settings."""
+        values = self.model_dump(exclude_none=True)
+        return {f"FARM_{name.upper()}": str(value) for name, value in values.items()}
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        problems = (f"FARM_{str(item['loc'][0]).upper()}: {item['msg']}" for item in error.errors())
+        raise InputError("\n".join(problems)) from None
