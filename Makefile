@@ -1,0 +1,33 @@
+BIN := $(CURDIR)/.venv/bin
+export PATH := $(BIN):$(PATH)
+PYTEST_ARGS ?= -n auto --maxprocesses 4 --dist loadfile
+
+.PHONY: demo test lint format docs tools
+
+demo: .venv/.installed  ## Record the example site on an embedded farm
+	@.venv/bin/python scripts/install.py demo
+	@.venv/bin/python examples/demo.py
+
+test: tools lint  ## Every check and every test
+	.venv/bin/pytest $(PYTEST_ARGS)
+
+tools: .venv/.installed  ## Install what the tests need
+	@.venv/bin/python scripts/install.py test
+
+lint: .venv/.installed
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+
+format: .venv/.installed
+	.venv/bin/ruff check --fix-only .
+	.venv/bin/ruff format .
+
+docs: .venv/.installed  ## Rewrite the pages that are generated from the code
+	.venv/bin/python scripts/cli_reference.py
+
+.venv/.installed: pyproject.toml constraints.txt
+	@PYTHON="$(PYTHON)" sh scripts/venv.sh
+	.venv/bin/pip install -q --disable-pip-version-check -c constraints.txt -e '.[dev]'
+	@touch $@
