@@ -55,7 +55,7 @@ def render_page(batch: BatchResult, *, approve_url: str | None = None, home_url:
 
 
 def content_security_policy(media_origins: Sequence[str] = ()) -> str:
-    """The header for `render_page`. `media_origins` are where files are, or redirect to, if not the server."""
+    """The header for `render_page`. `media_origins`: other origins that hold its files."""
     return f"{_policy(media_origins)}; frame-ancestors 'none'"
 
 
@@ -63,7 +63,8 @@ def _policy(media_origins: Sequence[str]) -> str:
     media = " ".join(["'self'", *media_origins])
     return (
         f"default-src 'none'; script-src {_hash(_script())}; style-src {_hash(_style())}; "
-        f"img-src data: {media}; media-src {media}; connect-src 'self'; base-uri 'none'; form-action 'none'"
+        f"img-src data: {media}; media-src blob: {media}; connect-src 'self'; "
+        "base-uri 'none'; form-action 'none'"
     )
 
 

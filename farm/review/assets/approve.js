@@ -37,9 +37,12 @@ async function approve(ids) {
     const why = [answer?.detail, answer?.title].find((text) => typeof text === "string");
     return say(`Not approved: ${why ?? `the server answered ${response.status}.`}`, "failed");
   }
-  const approved = new Set(answer.approved);
+  const accepted = new Set(ids);
+  for (const { id } of answer.skipped ?? []) accepted.delete(id);
   const removed = new Set(answer.removed);
-  for (const entry of entries) entry.approved ||= entry.id ? approved.has(entry.id) : removed.has(entry.name);
+  for (const entry of entries) {
+    entry.approved ||= entry.id ? approvable(entry) && accepted.has(entry.id) : removed.has(entry.name);
+  }
   document.dispatchEvent(new Event("approved"));
   say(describeApproval(answer), answer.skipped?.length ? "changed" : "same");
 }

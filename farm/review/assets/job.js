@@ -43,9 +43,9 @@ class JobPane {
         el("span.badge", { "data-status": entry.approved ? "same" : status }, capitalized(status)),
         el("h2", null, entry.name),
         entry.device && el("span.device", null, entry.device),
-        approvable(entry) && approveControl("job", [entry]),
       ),
       el("p.reason", null, entry.reason),
+      approvable(entry) && approveControl("job", [entry]),
       entry.group.length > 1 &&
         el(
           ".group",

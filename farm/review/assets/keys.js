@@ -18,6 +18,7 @@ function listenToKeys(list, pane) {
     ["Outlines", { o: viewer((it) => it.setLook({ outlines: !look.outlines })) }],
     ["Zoom to the change", { z: viewer((it) => it.setLook({ zoom: !look.zoom })) }],
     [batch.approveUrl ? "Approve the job" : "Copy the job's approve command", { a: click("job") }],
+    ["The same for its group", { A: click("group") }],
     ["Light or dark", { t: switchTheme }],
     ["These keys", { "?": () => help.showModal() }],
   ];

@@ -12,7 +12,7 @@ function showTop() {
     byId("top"),
     batch.homeUrl ? el("a.logo", { href: batch.homeUrl, "aria-label": "All batches" }) : el("span.logo"),
     el("h1", null, batch.suite ?? "Recordings"),
-    el("p.about", null, about.filter(Boolean).join(" · ")),
+    el("p.about", null, about.filter(Boolean).map((text, index) => el("span", null, index > 0 && " · ", text))),
     el(".shares", null, shares),
     waiting && approveControl("batch", jobs),
     iconButton("theme", "Light or dark", switchTheme),

@@ -4,6 +4,15 @@ const DEFAULT_FPS = 30;
 // Further apart than this, a playing clip is put back in step by a seek; nearer, by running faster or slower.
 const MAX_DRIFT = 0.3;
 
+const seekable = (video) => video.seekable.length > 0 && video.seekable.end(0) > 0;
+
+/** A server that ignores Range, as some that host CI artifacts do, leaves a clip stuck at its start. */
+async function makeSeekable(video) {
+  if (seekable(video)) return;
+  const copy = await (await fetch(video.src)).blob();
+  if (video.hasAttribute("src")) video.src = URL.createObjectURL(copy);
+}
+
 class Player {
   frame = 0;
   playing = false;
@@ -15,6 +24,7 @@ class Player {
     this.last = Math.max(0, Math.round(view.length * this.fps) - 1);
     for (const video of videos) {
       for (const event of ["loadedmetadata", "seeked"]) video.addEventListener(event, () => this.settle(video));
+      video.addEventListener("loadeddata", () => makeSeekable(video), { once: true });
     }
   }
 
@@ -46,7 +56,7 @@ class Player {
 
   /** One seek at a time, so that dragging the scrubber shows frames on the way. */
   settle(video) {
-    if (this.playing || video.seeking || !video.readyState) return;
+    if (this.playing || video.seeking || !seekable(video)) return;
     if (Math.abs(video.currentTime - this.target(video)) > 0.001) video.currentTime = this.target(video);
   }
 
@@ -61,7 +71,7 @@ class Player {
   follow() {
     const videos = this.videos.filter((video) => video.readyState && !video.error);
     const [leader] = videos.sort((one, other) => other.duration - one.duration);
-    if (leader?.ended) return this.seek(this.last);
+    if (leader?.ended && !leader.seeking) return this.seek(this.last);
     if (leader) this.frame = Math.min(this.last, Math.floor(leader.currentTime * this.fps));
     for (const video of videos) {
       const behind = Math.min(leader.currentTime, video.duration) - video.currentTime;
@@ -79,6 +89,7 @@ class Player {
   close() {
     cancelAnimationFrame(this.request);
     for (const video of this.videos) {
+      URL.revokeObjectURL(video.src);
       video.removeAttribute("src");
       video.load();
     }

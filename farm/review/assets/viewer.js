@@ -52,7 +52,8 @@ class Viewer {
     const src = view.clip ? poster?.src : view.src;
     const onerror = (event) => event.target.remove();
     const thumbnail = el(".thumbnail", null, src && el("img", { src, alt: "", loading: "lazy", onerror }), view.clip && icon("play"));
-    const differs = view.differences.length > 0 && el("span.dot", { title: "Differs" });
+    const status = view.differences.length ? null : "flaky";
+    const differs = view.differences.length + view.noise.length > 0 && el("span.dot", { "data-status": status });
     return el("button.tab", { title: view.label, onclick: () => this.open(view) }, thumbnail, el("span.label", null, differs, view.label));
   }
 
