@@ -1,15 +1,34 @@
 """Every step that a job can take. Structured steps and command lines both become these."""
 
-from typing import Annotated, ClassVar, Literal
+import re
+from functools import cache
+from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 
-from pydantic import Field
+from pydantic import (
+    AfterValidator,
+    Field,
+    PlainValidator,
+    SerializeAsAny,
+    SerializerFunctionWrapHandler,
+    field_validator,
+    model_serializer,
+    model_validator,
+)
 
 from farm.model.base import Input
-from farm.model.browser import Cookie, File, Size
+from farm.model.browser import Cookie, File, Headers, Line, Size
+from farm.model.devices import DeviceName
+from farm.model.keys import KeyName
+from farm.model.problems import FieldError, unknown
+from farm.model.syntax import command_keys
 from farm.model.targets import Target
+from farm.model.urls import is_absolute, normalize
 
 Milliseconds = Annotated[int, Field(ge=0, le=600_000)]
 Button = Literal["left", "right", "middle"]
+Filled = Annotated[str, Field(min_length=1)]
+# A relative one stays so until its job resolves it.
+Address = Annotated[Line, AfterValidator(lambda url: normalize(url) if is_absolute(url) or not url else url)]
 
 
 class BaseStep(Input):
@@ -20,6 +39,22 @@ class BaseStep(Input):
     timeout_ms: Milliseconds | None = None
     """How long to wait for the element or the condition. Default: the job's `stepTimeoutMs`."""
 
+    def needs(self) -> tuple[str, ...]:
+        """The keys that this step's other keys make necessary."""
+        return ()
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        for key in self.needs():
+            if getattr(self, key) is None:
+                raise FieldError([key], "is required")
+        return self
+
+    @model_serializer(mode="wrap")
+    def _with_action(self, keys: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        # Dumped without its defaults, a step must still say what it is.
+        return {"action": vars(self)["action"], **keys(self)}
+
 
 class Acting(BaseStep):
     acts = True
@@ -29,7 +64,8 @@ class Open(BaseStep):
     """Go to a URL in the current tab."""
 
     action: Literal["open"] = "open"
-    url: str
+    url: Address
+    """A relative one is resolved against the job's URL."""
 
 
 class History(BaseStep):
@@ -44,7 +80,17 @@ class Tab(BaseStep):
     action: Literal["tab"] = "tab"
     do: Literal["list", "new", "switch", "close"] = "list"
     tab: int | None = Field(default=None, ge=1)
-    url: str | None = None
+    url: Address | None = None
+
+    @field_validator("tab", mode="before")
+    @classmethod
+    def _by_id(cls, tab: Any) -> Any:
+        if isinstance(tab, str) and not re.fullmatch(r"t?\d+", tab):
+            raise ValueError("must be a tab's id, such as t2")
+        return tab.removeprefix("t") if isinstance(tab, str) else tab
+
+    def needs(self) -> tuple[str, ...]:
+        return ("tab",) if self.do == "switch" else ()
 
 
 class Frame(BaseStep):
@@ -132,7 +178,7 @@ class Key(Acting):
     """Press, hold or release a key, such as `Enter` or `Control+a`."""
 
     action: Literal["press", "keyDown", "keyUp"] = "press"
-    key: str
+    key: KeyName
 
 
 class Select(Acting):
@@ -210,6 +256,13 @@ class Wait(BaseStep):
     """A JavaScript expression that must become truthy."""
     ms: Milliseconds = 700
     state: Literal["visible", "hidden", "attached", "detached"] = "visible"
+    """What `selector` or `text` must become."""
+
+    @model_validator(mode="after")
+    def _state_of_something(self) -> Self:
+        if self.state != "visible" and self.selector is None and self.text is None:
+            raise FieldError(["state"], "goes with a selector or a text")
+        return self
 
 
 class Snapshot(BaseStep):
@@ -225,8 +278,16 @@ class Screenshot(BaseStep):
 
     action: Literal["screenshot"] = "screenshot"
     selector: Target | None = None
-    name: str | None = None
+    name: Line | None = Field(default=None, max_length=200)
+    """Of a path, only the file's stem counts."""
     full: bool = False
+    """The whole page."""
+
+    @field_validator("name")
+    @classmethod
+    def _stem(cls, name: str) -> str | None:
+        name = re.split(r"[/\\]", name)[-1]
+        return re.sub(r"(?:\s*\.(?:png|jpe?g|webp))+$", "", name, flags=re.I).strip() or None
 
 
 class Checkpoint(BaseStep):
@@ -235,12 +296,19 @@ class Checkpoint(BaseStep):
     action: Literal["checkpoint"] = "checkpoint"
     name: str
 
+    @field_validator("name")
+    @classmethod
+    def _fit_for_a_file(cls, name: str) -> str:
+        if not re.fullmatch(r"\w[\w .-]{0,79}", name):
+            raise ValueError("must be 1 to 80 letters, digits, spaces, dots and dashes")
+        return name
+
 
 class Mark(BaseStep):
     """Start a chapter of the clip."""
 
     action: Literal["mark"] = "mark"
-    label: str
+    label: Line = Field(min_length=1, max_length=200)
 
 
 class Tour(BaseStep):
@@ -254,7 +322,7 @@ class Eval(Acting):
     """Run JavaScript in the page and print its value."""
 
     action: Literal["eval"] = "eval"
-    script: str
+    script: Filled
 
 
 class Get(BaseStep):
@@ -264,6 +332,9 @@ class Get(BaseStep):
     what: Literal["text", "html", "value", "attr", "count", "title", "url"]
     selector: Target | None = None
     attribute: str | None = None
+
+    def needs(self) -> tuple[str, ...]:
+        return {"title": (), "url": (), "attr": ("selector", "attribute")}.get(self.what, ("selector",))
 
 
 class Is(BaseStep):
@@ -280,9 +351,14 @@ class Expect(BaseStep):
     action: Literal["expect"] = "expect"
     what: Literal["text", "url", "title", "visible", "hidden", "count"]
     selector: Target | None = None
-    value: str | None = None
+    value: Filled | None = None
     """A part of the text or the title; for `url`, a glob or a part."""
     count: int | None = Field(default=None, ge=0)
+
+    def needs(self) -> tuple[str, ...]:
+        if self.what in ("text", "url", "title"):
+            return ("value",)
+        return ("selector", "count") if self.what == "count" else ("selector",)
 
 
 class SetViewport(BaseStep):
@@ -298,7 +374,7 @@ class SetDevice(BaseStep):
     """Take a device's viewport, scale and user agent."""
 
     action: Literal["setDevice"] = "setDevice"
-    device: str
+    device: DeviceName
 
 
 class SetMedia(BaseStep):
@@ -328,7 +404,7 @@ class SetHeaders(BaseStep):
     """Replace the job's `headers`."""
 
     action: Literal["setHeaders"] = "setHeaders"
-    headers: dict[str, str]
+    headers: Headers
 
 
 class SetCredentials(BaseStep):
@@ -346,6 +422,9 @@ class Cookies(BaseStep):
     do: Literal["get", "set", "clear"] = "get"
     cookie: Cookie | None = None
 
+    def needs(self) -> tuple[str, ...]:
+        return ("cookie",) if self.do == "set" else ()
+
 
 class Storage(BaseStep):
     """Read, set or clear web storage. With no key, a listing gives names and lengths."""
@@ -356,14 +435,23 @@ class Storage(BaseStep):
     key: str | None = None
     value: str | None = None
 
+    def needs(self) -> tuple[str, ...]:
+        return ("key", "value") if self.do == "set" else ()
+
 
 class Route(BaseStep):
     """Abort the requests that match a URL pattern, or answer them with a JSON body."""
 
     action: Literal["route"] = "route"
-    url: str
+    url: Filled
     abort: bool = False
     body: str | None = None
+
+    @model_validator(mode="after")
+    def _one_answer(self) -> Self:
+        if self.abort == (self.body is not None):
+            raise ValueError("a route takes either `abort` or `body`")
+        return self
 
 
 class Record(BaseStep):
@@ -382,4 +470,37 @@ AnyStep = (
     | SetViewport | SetDevice | SetMedia | SetGeo | SetOffline | SetHeaders | SetCredentials
     | Cookies | Storage | Route | Record
 )  # fmt: skip
-Step = Annotated[AnyStep, Field(discriminator="action")]
+
+# Oppi's steps all have one shape, so a caller may leave blanks in keys that its action does not use.
+OPPI_KEYS = ("selector", "text", "key", "ms", "direction", "pixels", "script")
+
+
+@cache
+def actions() -> dict[str, type[AnyStep]]:
+    return {
+        action: model
+        for model in get_args(AnyStep)
+        for action in get_args(model.model_fields["action"].annotation)
+    }
+
+
+def read_step(written: Any) -> AnyStep:
+    """A step from a command line or from its keys. Raises ValueError."""
+    if isinstance(written, AnyStep):
+        return written
+    keys = command_keys(written) if isinstance(written, str) else written
+    if not isinstance(keys, dict) or not isinstance(keys.get("action"), str):
+        raise ValueError(
+            "a step is a command line, or keys with an `action`; "
+            "in YAML, put quotes around a whole command line that has ': ' in it"
+        )
+    if not (model := actions().get(keys["action"])):
+        raise ValueError(unknown("action", keys["action"], actions()))
+    blanks = {key for key in OPPI_KEYS if keys.get(key) in ("", 0) and key not in model.model_fields}
+    if model in (Wait, Scroll, Screenshot):
+        blanks |= {key for key in OPPI_KEYS if keys.get(key) == ""}
+    return model.model_validate({key: value for key, value in keys.items() if key not in blanks})
+
+
+# Choosing the model here, not in a union, builds validators only for the actions in use.
+Step = Annotated[AnyStep, PlainValidator(read_step, json_schema_input_type=str | AnyStep), SerializeAsAny()]
