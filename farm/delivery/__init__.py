@@ -1,0 +1,1 @@
+"""Getting a batch's results to the submitter: waiting for them, and fetching them into a folder."""

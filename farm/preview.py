@@ -1,0 +1,1 @@
+"""What a submission would record, worked out on the submitter's machine."""
