@@ -3,6 +3,7 @@
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic.alias_generators import to_snake
 
 from farm.model.base import Input
 from farm.model.browser import PATHS_ARE_LOCAL, Line
@@ -101,10 +102,15 @@ class Suite(Input):
 
     @classmethod
     def spelled_out(cls, data: Any) -> Any:
-        for key in data if isinstance(data, dict) else ():
-            if key in ("secrets", "headers", "cookies", "basicAuth", "storageState", "hide", "mask", "clock"):
-                raise FieldError([key], "is a job's key; put it under `defaults`")
         return without_credentials(data, "defaults")
+
+    @classmethod
+    def given(cls, data: dict[Any, Any]) -> dict[str, Any]:
+        for key in data:
+            if key != "name" and to_snake(str(key)) in Job.model_fields:
+                remedy = "did you mean `baseUrl`?" if key == "url" else "put it under `defaults`"
+                raise FieldError([key], f"is a job's key; {remedy}")
+        return super().given(data)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
