@@ -55,5 +55,6 @@ def _media(items: Iterable[Media], link: Link) -> list[dict[str, Any]]:
     return [
         media.model_dump(include=_MEDIA_FIELDS, exclude_none=True) | {"src": link(media)}
         for media in items
-        if media.kind in _SHOWN_KINDS
+        # A WebM is a copy of an MP4 that is shown already.
+        if media.kind in _SHOWN_KINDS and media.mime_type != "video/webm"
     ]

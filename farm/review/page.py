@@ -16,7 +16,7 @@ from farm.model.result import BatchResult
 from farm.review.document import Link, details, overview
 from farm.review.findings import grouped_findings
 
-_STYLES = ("theme", "frame", "list", "job", "viewer")
+_STYLES = ("theme", "frame", "list", "job", "viewer", "stage", "timeline")
 # One scope, in this order: a file may use what the files before it define.
 _SCRIPTS = (
     "dom", "batch", "approve", "list", "views", "player", "difference", "stage", "timeline",

@@ -1,13 +1,12 @@
 """Batches to report on, and real clips and stills for them."""
 
-from fractions import Fraction
-
 import av
 import numpy as np
 
 from farm.model.recording import Media
 from farm.model.result import BatchResult, JobResult
 from farm.model.verdict import Comparison
+from workers.media.encode import Chapter, Encoder
 
 WIDTH, HEIGHT = 320, 180
 GREY = (200, 200, 200)
@@ -63,14 +62,10 @@ def number_in(pixels):
 def clip(path, pictures, fps=30, take=1, tab=1, at=0):
     """`pictures` maps frame numbers to what is shown from then on, so the clip has gaps as real ones do."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with av.open(str(path), "w", options={"movflags": "faststart"}) as container:
-        stream = container.add_stream("libx264", fps, {"preset": "superfast", "bf": "0", "threads": "1"})
-        stream.width, stream.height = WIDTH, HEIGHT
-        for number, pixels in pictures.items():
-            frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
-            frame.pts, frame.time_base = number, Fraction(1, fps)
-            container.mux(stream.encode(frame))
-        container.mux(stream.encode())
+    encoder = Encoder(path, (WIDTH, HEIGHT), fps)
+    for number, pixels in pictures.items():
+        encoder.write(number, av.VideoFrame.from_ndarray(pixels, "rgb24"))
+    encoder.finish(max(pictures) + 1, [Chapter(0, "Load")])
     fields = {"take": take, "tab": tab, "fps": fps, "duration_seconds": (max(pictures) + 1) / fps}
     return _media(path, "video", f"clip-{take}-{tab}", "video/mp4", at_seconds=at, **fields)
 

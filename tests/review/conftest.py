@@ -1,9 +1,9 @@
-import shutil
-
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from farm.review import write_report
+from farm.settings import Settings
+from workers.browser.executable import find_chromium
 
 expect.set_options(timeout=20_000)
 
@@ -11,7 +11,7 @@ expect.set_options(timeout=20_000)
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium-headless-shell"))
+        yield playwright.chromium.launch(executable_path=find_chromium(Settings()))
 
 
 @pytest.fixture

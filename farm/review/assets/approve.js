@@ -5,9 +5,16 @@ function approveControl(scope, members) {
   const ids = members.map((entry) => entry.id).filter(Boolean);
   if (!batch.approveUrl) {
     const command = `farm approve ${scope === "batch" ? batch.id : ids.join(" ")}`;
-    return copyButton(command, { "data-approve": scope, title: `Copy the command that approves this ${scope}` });
+    return copyButton(command, {
+      "data-approve": scope,
+      title: `Copy the command that approves this ${scope}`,
+    });
   }
-  const label = { job: "Approve", group: `Approve all ${ids.length.toLocaleString("en")}`, batch: "Approve batch" };
+  const label = {
+    job: "Approve",
+    group: `Approve all ${ids.length.toLocaleString("en")}`,
+    batch: "Approve batch",
+  };
   const onclick = async () => {
     button.disabled = true;
     await approve(ids);

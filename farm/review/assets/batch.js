@@ -21,7 +21,9 @@ function detailsOf(entry) {
 }
 
 function matches(entry, words) {
-  entry.text ??= [entry.name, entry.url, entry.device, entry.reason, entry.id, entry.status].join(" ").toLowerCase();
+  entry.text ??= [entry.name, entry.url, entry.device, entry.reason, entry.id, entry.status]
+    .join(" ")
+    .toLowerCase();
   return words.every((word) => entry.text.includes(word));
 }
 

@@ -25,7 +25,8 @@ class JobPane {
       this.heading,
       job && this.problems(job),
       this.viewer?.node ?? this.nothingToSee(),
-      job && el(".columns", null, this.timeline(job, events), el("div", null, this.masks(job), this.facts(job))),
+      job &&
+        el(".columns", null, this.timeline(job, events), el("div", null, this.masks(job), this.facts(job))),
     );
     byId("job").scrollTop = 0;
   }
@@ -50,7 +51,13 @@ class JobPane {
         el(
           ".group",
           null,
-          el("span", null, "The same change shows in ", el("b", null, counted(entry.group.length, "job")), "."),
+          el(
+            "span",
+            null,
+            "The same change shows in ",
+            el("b", null, counted(entry.group.length, "job")),
+            ".",
+          ),
           waiting.length > 0 && approveControl("group", waiting),
         ),
     );
@@ -86,7 +93,11 @@ class JobPane {
       suggestedMasks.length > 0 &&
       section(
         "Suggested mask",
-        el("p.hint", null, "These differed between two takes of the same deploy. Add this to the job to leave them out."),
+        el(
+          "p.hint",
+          null,
+          "These differed between two takes of the same deploy. Add this to the job to leave them out.",
+        ),
         copyButton(`mask: ${JSON.stringify(suggestedMasks)}`, { "data-mask": "" }),
       )
     );
@@ -106,7 +117,14 @@ class JobPane {
       Job: el("a", { href: `#${entry.anchor}`, title: "A link to this job" }, entry.id),
     };
     const known = Object.entries(facts).filter(([, value]) => value);
-    return section("Details", el("dl", null, known.map(([name, value]) => [el("dt", null, name), el("dd", null, value)])));
+    return section(
+      "Details",
+      el(
+        "dl",
+        null,
+        known.map(([name, value]) => [el("dt", null, name), el("dd", null, value)]),
+      ),
+    );
   }
 }
 

@@ -12,8 +12,14 @@ function listenToKeys(list, pane) {
     ["Search", { "/": () => byId("search").select() }],
     ["Play or pause", { " ": viewer((it) => it.player?.toggle()) }],
     ["One frame, or ten with Shift", { ArrowLeft: frames(-1), ArrowRight: frames(1) }],
-    ["Next or previous difference", { n: viewer((it) => it.stepDifference(1)), p: viewer((it) => it.stepDifference(-1)) }],
-    ["Previous or next clip or still", { "[": viewer((it) => it.stepView(-1)), "]": viewer((it) => it.stepView(1)) }],
+    [
+      "Next or previous difference",
+      { n: viewer((it) => it.stepDifference(1)), p: viewer((it) => it.stepDifference(-1)) },
+    ],
+    [
+      "Previous or next clip or still",
+      { "[": viewer((it) => it.stepView(-1)), "]": viewer((it) => it.stepView(1)) },
+    ],
     ["Side by side, swipe, difference", { 1: mode("side"), 2: mode("swipe"), 3: mode("difference") }],
     ["Outlines", { o: viewer((it) => it.setLook({ outlines: !look.outlines })) }],
     ["Zoom to the change", { z: viewer((it) => it.setLook({ zoom: !look.zoom })) }],
@@ -28,7 +34,10 @@ function listenToKeys(list, pane) {
     ArrowUp: actions.k,
     Home: () => list.move(-Infinity),
     End: () => list.move(Infinity),
-    Enter: () => (list.selected?.heads ? list.toggleGroup() : list.selected && list.select(list.selected, { picked: true })),
+    Enter: () =>
+      list.selected?.heads
+        ? list.toggleGroup()
+        : list.selected && list.select(list.selected, { picked: true }),
   };
   const leaveSearch = () => list.box.focus();
   const inSearch = { Enter: leaveSearch, ArrowDown: leaveSearch };
@@ -38,7 +47,8 @@ function listenToKeys(list, pane) {
     // AltGr, which some layouts need for brackets, arrives as Ctrl and Alt.
     const chord = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
     if (chord || event.isComposing || help.open || keptBy(target, key)) return;
-    const action = target.id === "search" ? inSearch[key] : (target === list.box && inList[key]) || actions[key];
+    const action =
+      target.id === "search" ? inSearch[key] : (target === list.box && inList[key]) || actions[key];
     if (!action) return;
     event.preventDefault();
     action(event);
@@ -48,10 +58,19 @@ function listenToKeys(list, pane) {
 
   const names = { " ": "Space", ArrowLeft: "←", ArrowRight: "→" };
   const line = ([label, keys]) => [
-    el("dt", null, Object.keys(keys).map((key) => el("kbd", null, names[key] ?? key))),
+    el(
+      "dt",
+      null,
+      Object.keys(keys).map((key) => el("kbd", null, names[key] ?? key)),
+    ),
     el("dd", null, label),
   ];
-  const heading = el("header", null, el("h2", null, "Keyboard"), iconButton("close", "Close", () => help.close()));
+  const heading = el(
+    "header",
+    null,
+    el("h2", null, "Keyboard"),
+    iconButton("close", "Close", () => help.close()),
+  );
   fill(help, heading, el("dl", null, bindings.map(line)));
 }
 

@@ -16,7 +16,10 @@ class JobList {
     this.box.addEventListener("scroll", () => this.draw());
     new ResizeObserver(() => this.draw()).observe(this.box);
     byId("search").addEventListener("input", () => this.refilter());
-    fill(byId("filters"), Object.entries(batch.counts).map(([status, count]) => this.chip(status, count)));
+    fill(
+      byId("filters"),
+      Object.entries(batch.counts).map(([status, count]) => this.chip(status, count)),
+    );
     this.build();
   }
 
@@ -103,7 +106,10 @@ class JobList {
   /** Rows that stay in view keep their elements, or a touch that is scrolling would lose its target. */
   draw() {
     const first = Math.max(0, Math.floor(this.box.scrollTop / ROW_HEIGHT) - SPARE_ROWS);
-    const end = Math.min(this.rows.length, first + Math.ceil(this.box.clientHeight / ROW_HEIGHT) + 2 * SPARE_ROWS);
+    const end = Math.min(
+      this.rows.length,
+      first + Math.ceil(this.box.clientHeight / ROW_HEIGHT) + 2 * SPARE_ROWS,
+    );
     for (const [index, node] of this.drawn) {
       if (index >= first && index < end) continue;
       node.remove();

@@ -1,10 +1,14 @@
 // Putting the page together, and keeping its address in step with the selected job.
 
 function showTop() {
-  const made = batch.createdAt && new Date(batch.createdAt).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+  const made =
+    batch.createdAt &&
+    new Date(batch.createdAt).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
   const jobs = entries.filter((entry) => entry.id);
   const about = [counted(jobs.length, "job"), batch.baseline && `baseline ${batch.baseline}`, made];
-  const waiting = entries.some((entry) => approvable(entry) || (entry.status === "missing" && !entry.approved));
+  const waiting = entries.some(
+    (entry) => approvable(entry) || (entry.status === "missing" && !entry.approved),
+  );
   const shares = Object.entries(batch.counts).map(([status, count]) =>
     el("span", { "data-status": status, title: `${count} ${status}`, style: { "flex-grow": count } }),
   );
@@ -12,7 +16,11 @@ function showTop() {
     byId("top"),
     batch.homeUrl ? el("a.logo", { href: batch.homeUrl, "aria-label": "All batches" }) : el("span.logo"),
     el("h1", null, batch.suite ?? "Recordings"),
-    el("p.about", null, about.filter(Boolean).map((text, index) => el("span", null, index > 0 && " · ", text))),
+    el(
+      "p.about",
+      null,
+      about.filter(Boolean).map((text, index) => el("span", null, index > 0 && " · ", text)),
+    ),
     el(".shares", null, shares),
     waiting && approveControl("batch", jobs),
     iconButton("theme", "Light or dark", switchTheme),

@@ -23,7 +23,8 @@ class Player {
     this.fps = view.fps ?? DEFAULT_FPS;
     this.last = Math.max(0, Math.round(view.length * this.fps) - 1);
     for (const video of videos) {
-      for (const event of ["loadedmetadata", "seeked"]) video.addEventListener(event, () => this.settle(video));
+      for (const event of ["loadedmetadata", "seeked"])
+        video.addEventListener(event, () => this.settle(video));
       video.addEventListener("loadeddata", () => makeSeekable(video), { once: true });
     }
   }

@@ -16,7 +16,12 @@ class Stage {
     this.sides.at(-1).regions.before(this.canvas);
     const ratio = (view.width ?? 16) / (view.height ?? 9);
     const attributes = { "data-wide": ratio > 1 ? "" : null, style: { "--ratio": ratio } };
-    this.node = el(".stage", attributes, this.sides.map((side) => side.node), this.swipe());
+    this.node = el(
+      ".stage",
+      attributes,
+      this.sides.map((side) => side.node),
+      this.swipe(),
+    );
   }
 
   side(side, paired) {
@@ -37,11 +42,20 @@ class Stage {
     const onerror = () => {
       if (!picture.hasAttribute("src")) return;
       picture.hidden = true;
-      note.textContent = "This file could not be shown. It may have been moved, or its link may have expired.";
+      note.textContent =
+        "This file could not be shown. It may have been moved, or its link may have expired.";
     };
     const paint = () => this.paint();
     const picture = this.view.clip
-      ? el("video", { src, preload: "auto", playsinline: "", "aria-label": label, onerror, onloadeddata: paint, onseeked: paint })
+      ? el("video", {
+          src,
+          preload: "auto",
+          playsinline: "",
+          "aria-label": label,
+          onerror,
+          onloadeddata: paint,
+          onseeked: paint,
+        })
       : el("img", { src, alt: label, draggable: false, onerror, onload: paint });
     if (this.view.clip) picture.muted = true;
     return picture;
@@ -66,22 +80,33 @@ class Stage {
     this.focus = changes.at(-1) ?? noise.at(-1) ?? this.focus;
     for (const { regions, layers } of this.sides) {
       fill(regions, outlines && [noise.map(outline(".region.noise")), changes.map(outline(".region"))]);
-      Object.assign(layers.style, zoomedBox(zoom && (this.focus ?? { x: 0.3, y: 0.3, width: 0.4, height: 0.4 })));
+      Object.assign(
+        layers.style,
+        zoomedBox(zoom && (this.focus ?? { x: 0.3, y: 0.3, width: 0.4, height: 0.4 })),
+      );
     }
     this.paint();
   }
 
   paint() {
-    const ready = (picture) => (this.view.clip ? picture.readyState >= 2 && !picture.seeking : picture.naturalWidth);
+    const ready = (picture) =>
+      this.view.clip ? picture.readyState >= 2 && !picture.seeking : picture.naturalWidth;
     if (this.mode !== "difference" || !this.pictures.every(ready)) return;
     paintDifference(this.canvas, ...this.pictures, this.view.clip ? CLIP_NOISE : 0);
   }
 }
 
-const outline = (selector) => ({ x, y, width, height }) =>
-  el(selector, {
-    style: { "--left": percent(x), "--top": percent(y), "--right": percent(1 - x - width), "--bottom": percent(1 - y - height) },
-  });
+const outline =
+  (selector) =>
+  ({ x, y, width, height }) =>
+    el(selector, {
+      style: {
+        "--left": percent(x),
+        "--top": percent(y),
+        "--right": percent(1 - x - width),
+        "--bottom": percent(1 - y - height),
+      },
+    });
 
 /** Where the picture lies in its frame so that the region is large and as central as the edges allow. */
 function zoomedBox(region) {
@@ -89,5 +114,10 @@ function zoomedBox(region) {
   const scale = clamp(0.7 / Math.max(region.width, region.height), 1, MAX_ZOOM);
   const offset = (start, size) => percent(clamp(0.5 - (start + size / 2) * scale, 1 - scale, 0));
   const size = percent(scale);
-  return { left: offset(region.x, region.width), top: offset(region.y, region.height), width: size, height: size };
+  return {
+    left: offset(region.x, region.width),
+    top: offset(region.y, region.height),
+    width: size,
+    height: size,
+  };
 }

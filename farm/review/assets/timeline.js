@@ -13,9 +13,16 @@ const MAX_MESSAGES = 200;
 
 /** {kind, time, text, ...}, earliest first. */
 function eventsOf(job) {
-  const difference = (kind) => (item) => ({ kind, time: item.atSeconds, text: item.summary, difference: item });
+  const difference = (kind) => (item) => ({
+    kind,
+    time: item.atSeconds,
+    text: item.summary,
+    difference: item,
+  });
   const messages = (kind, items) =>
-    items.slice(0, MAX_MESSAGES).map((item) => ({ kind, time: item.atSeconds, text: item.message, note: item.url, bad: true }));
+    items
+      .slice(0, MAX_MESSAGES)
+      .map((item) => ({ kind, time: item.atSeconds, text: item.message, note: item.url, bad: true }));
   return [
     ...job.steps.map((step) => ({
       kind: "step",
@@ -53,7 +60,12 @@ function eventTable(job, events, onPick) {
   );
   const lists = [job.pageErrors, job.consoleErrors, job.failedRequests];
   const left = lists.reduce((sum, items) => sum + Math.max(0, items.length - MAX_MESSAGES), 0);
-  return el(".events", null, rows, left > 0 && el("p.more", null, `And ${counted(left, "more message")}, in farm status --json.`));
+  return el(
+    ".events",
+    null,
+    rows,
+    left > 0 && el("p.more", null, `And ${counted(left, "more message")}, in farm status --json.`),
+  );
 }
 
 class Scrubber {

@@ -14,10 +14,13 @@ class Viewer {
     this.bar = this.toolbar();
     this.body = el(".body");
     this.tabs = this.views.map((view) => this.tab(view, job));
-    const strip = this.views.length > 1 && el(".strip", { role: "group", "aria-label": "Clips and stills" }, this.tabs);
+    const strip =
+      this.views.length > 1 && el(".strip", { role: "group", "aria-label": "Clips and stills" }, this.tabs);
     this.node = el("section.viewer", null, this.bar, this.body, strip);
 
-    const failure = events.find((event) => event.kind === "step" && event.bad) ?? events.find((event) => event.kind === "exception");
+    const failure =
+      events.find((event) => event.kind === "step" && event.bad) ??
+      events.find((event) => event.kind === "exception");
     if (failure && job.error) this.goToTime(failure.time + (failure.length ?? 0));
     else if (this.differences.length) this.goToDifference(this.differences[0]);
     else if (failure) this.goToTime(failure.time);
@@ -29,8 +32,16 @@ class Viewer {
       el("button", { value: mode, onclick: () => this.setLook({ mode }) }, label),
     );
     const toggle = (key, name, label) =>
-      el("button.quiet", { "aria-label": label, onclick: () => this.setLook({ [key]: !look[key] }) }, icon(name), el("span", null, label));
-    this.toggles = { outlines: toggle("outlines", "outline", "Outlines"), zoom: toggle("zoom", "zoom", "Zoom") };
+      el(
+        "button.quiet",
+        { "aria-label": label, onclick: () => this.setLook({ [key]: !look[key] }) },
+        icon(name),
+        el("span", null, label),
+      );
+    this.toggles = {
+      outlines: toggle("outlines", "outline", "Outlines"),
+      zoom: toggle("zoom", "zoom", "Zoom"),
+    };
     this.counter = el("span");
     const stepper = el(
       ".stepper",
@@ -51,10 +62,21 @@ class Viewer {
     const poster = view === this.views[0] && job.media.find((media) => media.kind === "poster");
     const src = view.clip ? poster?.src : view.src;
     const onerror = (event) => event.target.remove();
-    const thumbnail = el(".thumbnail", null, src && el("img", { src, alt: "", loading: "lazy", onerror }), view.clip && icon("play"));
+    const thumbnail = el(
+      ".thumbnail",
+      null,
+      src && el("img", { src, alt: "", loading: "lazy", onerror }),
+      view.clip && icon("play"),
+    );
     const status = view.differences.length ? null : "flaky";
-    const differs = view.differences.length + view.noise.length > 0 && el("span.dot", { "data-status": status });
-    return el("button.tab", { title: view.label, onclick: () => this.open(view) }, thumbnail, el("span.label", null, differs, view.label));
+    const differs =
+      view.differences.length + view.noise.length > 0 && el("span.dot", { "data-status": status });
+    return el(
+      "button.tab",
+      { title: view.label, onclick: () => this.open(view) },
+      thumbnail,
+      el("span.label", null, differs, view.label),
+    );
   }
 
   open(view) {
@@ -63,12 +85,17 @@ class Viewer {
     this.view = view;
     this.stage = new Stage(view, this.paired);
     this.player = view.clip ? new Player(view, this.stage.pictures, () => this.show()) : null;
-    this.scrubber = this.player && new Scrubber(this.player, this.events, (event) => this.goToEvent(event, view));
+    this.scrubber =
+      this.player && new Scrubber(this.player, this.events, (event) => this.goToEvent(event, view));
     fill(this.body, this.stage.node, this.scrubber?.node);
     this.views.forEach((other, index) => this.tabs[index].setAttribute("aria-pressed", other === view));
     const tab = this.tabs[this.views.indexOf(view)];
     // After a frame, when a new viewer has been laid out.
-    requestAnimationFrame(() => tab.parentNode?.scrollTo({ left: tab.offsetLeft - tab.parentNode.clientWidth / 2 + tab.offsetWidth / 2 }));
+    requestAnimationFrame(() =>
+      tab.parentNode?.scrollTo({
+        left: tab.offsetLeft - tab.parentNode.clientWidth / 2 + tab.offsetWidth / 2,
+      }),
+    );
     this.player?.seek(this.player.frameAt(view.differences[0]?.atSeconds ?? 0));
     this.show();
   }

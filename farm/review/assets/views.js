@@ -3,7 +3,10 @@
 /** Clips first, then stills. One that only the baseline has is a view too, since its absence is a change. */
 function viewsOf(job) {
   const views = new Map();
-  for (const [side, items] of [["after", job.media], ["before", job.baselineMedia]]) {
+  for (const [side, items] of [
+    ["after", job.media],
+    ["before", job.baselineMedia],
+  ]) {
     for (const media of items.filter((item) => item.kind !== "poster")) {
       if (!views.has(media.id)) views.set(media.id, { ...media, clip: media.kind === "video" });
       views.get(media.id)[side] = media;
@@ -25,7 +28,10 @@ function viewsOf(job) {
 
 function clipLabel(clip, clips) {
   const varies = (key) => clips.some((other) => other[key] !== clip[key]);
-  return [varies("take") && `Take ${clip.take}`, varies("tab") && `Tab ${clip.tab}`].filter(Boolean).join(" · ") || "Clip";
+  return (
+    [varies("take") && `Take ${clip.take}`, varies("tab") && `Tab ${clip.tab}`].filter(Boolean).join(" · ") ||
+    "Clip"
+  );
 }
 
 function showsIn(difference, view, clips) {
@@ -42,6 +48,10 @@ function clipAt(views, time) {
 
 /** Where a difference is best seen: in the clip that it names, else its checkpoint, else at its time. */
 function viewFor(difference, views) {
-  const holding = views.filter((view) => view.differences.includes(difference) || view.noise.includes(difference));
-  return holding.find((view) => view.id === difference.clip) ?? holding.find((view) => !view.clip) ?? holding[0];
+  const holding = views.filter(
+    (view) => view.differences.includes(difference) || view.noise.includes(difference),
+  );
+  return (
+    holding.find((view) => view.id === difference.clip) ?? holding.find((view) => !view.clip) ?? holding[0]
+  );
 }
