@@ -53,6 +53,7 @@ class Media(Report):
     width: int | None = None
     height: int | None = None
     duration_seconds: float | None = None
+    fps: int | None = None
     take: int | None = None
     tab: int | None = None
     name: str | None = None

@@ -1,0 +1,232 @@
+"""The stepped clock: page time moves one frame at a time, and stands still while the network is at work."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+
+import pybase64
+
+from workers.browser import scripts
+from workers.browser.cdp import CdpError, Message
+from workers.browser.clock import JPEG_QUALITY, Clock
+from workers.browser.stop import NeedsLiveError
+from workers.browser.tab import Tab
+from workers.browser.window import Window
+
+JPEG = {"format": "jpeg", "quality": JPEG_QUALITY}
+PNG = {"format": "png", "optimizeForSpeed": True}
+# A page that posts itself messages without end would otherwise keep time from moving.
+TASKS_BEFORE_TIME_MOVES = 5000
+# How long Chromium may be silent, with no request open, before we stop waiting for the network in its way,
+# and before we take the page to be stuck.
+UNEXPLAINED_PAUSE_SECONDS = 3
+STUCK_SECONDS = 10
+# Page time runs far ahead of real time. A wait for what follows real time must not run out that fast.
+FREE_WAIT_SECONDS = 1
+FASTEST_WAIT = 5
+
+
+@dataclass
+class Stepping:
+    """One tab's state."""
+
+    expired: asyncio.Event = field(default_factory=asyncio.Event)
+    base: float = 0
+    """Where its renderer's virtual time began. It changes when the tab moves to a new process."""
+    microseconds: int = 0
+    redraws: int = 0
+    jpeg: bytes = b""
+    changed_at: int = -2
+    moving: bool = False
+    dirty: bool = True
+    self_paced: bool = False
+    """Chromium would wait for a request that we have no wish to wait for."""
+
+
+class SteppedClock(Clock):
+    def __init__(self, window: Window, fps: int, date: datetime, seed: int) -> None:
+        super().__init__(window, fps)
+        self.after_frame: Callable[[], Awaitable[None]] | None = None
+        self._date, self._seed = int(date.timestamp()), seed
+        self._frame = 0
+        self._owed_ms = 0.0
+        self._rolling = False
+        self._tabs: dict[Tab, Stepping] = {}
+        self._explained = time.monotonic()
+
+    def now(self) -> float:
+        return self._frame / self.fps
+
+    @property
+    def upcoming(self) -> int:
+        return self._frame + 1
+
+    async def prepare(self) -> None:
+        shift = round((time.time() - self._date) * 1000)
+        options = {
+            "seed": self._seed,
+            "frameMs": -(-1000 // self.fps),
+            "shiftMs": shift,
+            "binding": scripts.REPORT,
+        }
+        await self._window.context.add_init_script(scripts.call("steady", options))
+
+    async def roll(self) -> None:
+        self._rolling = True
+        for state in self._tabs.values():
+            state.jpeg, state.dirty = b"", True
+        if self._frame:
+            await self.next_frame()
+
+    async def cut(self) -> None:
+        self._rolling = False
+
+    async def hold(self, ms: float) -> None:
+        self._owed_ms += ms
+        while self._owed_ms >= 500 / self.fps:
+            self._owed_ms -= 1000 / self.fps
+            await self.next_frame()
+
+    async def next_frame(self) -> None:
+        # Two pages that step at once crash the browser.
+        for tab in self._window.open_tabs:
+            await self._advance(tab, self._ms(self._frame + 1) - self._ms(self._frame))
+            self.check()
+            await self._capture(tab)
+        self._frame += 1
+        if self.after_frame:
+            await self.after_frame()
+
+    async def checkpoint(self, tab: Tab) -> bytes:
+        png = await self._shoot(tab, PNG)
+        await self._draw(tab)
+        return png
+
+    async def drawing(self, tab: Tab, call: asyncio.Future[Message]) -> Message:
+        while not call.done():
+            await self._draw(tab)
+            await asyncio.wait([call], timeout=0.01)
+        self._tabs[tab].dirty = True
+        return await call
+
+    async def deliver(self, tab: Tab, mouse_move: asyncio.Future[Message]) -> None:
+        """A move waits for the next frame, unless another event comes behind it."""
+        await tab.send("Input.dispatchKeyEvent", {"type": "char"})
+        await asyncio.wait([mouse_move], timeout=1)
+        await self.drawing(tab, mouse_move)
+
+    def check(self) -> None:
+        if self._window.objection:
+            raise self._window.objection
+        if any(tab.traffic.awaited() or tab.unanswered_navigation() for tab in self._window.open_tabs):
+            self._explained = time.monotonic()
+        if self._silence() > STUCK_SECONDS:
+            raise NeedsLiveError("the page stopped drawing while its clock stood still")
+
+    def _silence(self) -> float:
+        return time.monotonic() - max(self._explained, self._window.chromium.pipe.last_heard)
+
+    async def _wait_a_frame(self, waited: float) -> None:
+        tab = self._window.current
+        if tab.traffic.sockets or tab.traffic.has_open_ended or tab.has_workers:
+            await asyncio.sleep(1 / self.fps)
+        elif waited > FREE_WAIT_SECONDS:
+            await asyncio.sleep(1 / self.fps / FASTEST_WAIT)
+        await self.next_frame()
+
+    def _adopt(self, tab: Tab, popup: bool) -> None:
+        state = self._tabs[tab] = Stepping()
+
+        def hear(method: str, event: Message) -> None:
+            if method == "Emulation.virtualTimeBudgetExpired":
+                state.expired.set()
+
+        tab.listeners.append(hear)
+        if popup:
+            self._window.objection = self._window.objection or NeedsLiveError("the page opens a popup")
+        else:
+            self._set_policy(tab, "pause")
+
+    def _ms(self, frame: int) -> int:
+        """Whole milliseconds, which Chromium's jitter leaves alone."""
+        return round(frame * 1000 / self.fps)
+
+    def _set_policy(self, tab: Tab, policy: str, **more: int) -> asyncio.Future[Message]:
+        # A new renderer starts from the date that was last sent.
+        date = self._date + self._ms(self._frame) / 1000
+        params = {
+            "policy": policy,
+            "initialVirtualTime": date,
+            "maxVirtualTimeTaskStarvationCount": TASKS_BEFORE_TIME_MOVES,
+        }
+        return tab.send("Emulation.setVirtualTimePolicy", params | more)
+
+    async def _advance(self, tab: Tab, ms: int) -> None:
+        """Chromium's own waiting is exact, but knows no exceptions. While a request is open that may never
+        end, we wait between frames instead."""
+        state, traffic = self._tabs[tab], tab.traffic
+        state.self_paced = state.self_paced and traffic.has_open_ended
+        state.expired.clear()
+        granted = self._set_policy(
+            tab, "advance" if state.self_paced else "pauseIfNetworkFetchesPending", budget=ms
+        )
+        while not state.expired.is_set():
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(0.05):
+                    await state.expired.wait()
+                    break
+            if tab.closed or (granted.done() and granted.exception()):
+                raise CdpError("the page has closed")
+            stalled = traffic.has_open_ended or self._silence() > UNEXPLAINED_PAUSE_SECONDS
+            if not traffic.awaited() and stalled and not state.self_paced:
+                state.self_paced = True
+                self._set_policy(tab, "advance")
+        while traffic.awaited():
+            await asyncio.sleep(0.002)
+        base = (await granted)["virtualTimeTicksBase"]
+        if base != state.base:
+            # A frame time that goes backwards hangs the compositor.
+            state.base, state.microseconds = base, max(state.microseconds, round(base * 1000))
+        state.microseconds += ms * 1000
+        state.redraws = 0
+
+    async def _capture(self, tab: Tab) -> None:
+        """A frame with no picture costs a fortieth of one with. So ask first whether anything changed,
+        except in steady motion."""
+        state = self._tabs[tab]
+        if not (self._rolling and state.moving):
+            state.dirty |= (await self._draw(tab))["hasDamage"]
+            if not (self._rolling and state.dirty):
+                return
+        jpeg = await self._shoot(tab, JPEG)
+        changed = jpeg != state.jpeg
+        state.moving, state.dirty = changed and state.changed_at == self._frame - 1, False
+        if changed:
+            state.jpeg, state.changed_at = jpeg, self._frame
+            self.on_frame(tab, self.upcoming, jpeg)
+        if not state.moving:
+            await self._draw(tab)  # The frame after a picture always reports damage.
+
+    async def _shoot(self, tab: Tab, format: Message) -> bytes:
+        for _ in range(10):
+            if picture := (await self._draw(tab, screenshot=format)).get("screenshotData"):
+                return pybase64.b64decode(picture)
+        raise NeedsLiveError("the browser gave no picture of the page")
+
+    async def _draw(self, tab: Tab, **more: Message) -> Message:
+        """Frame times must rise, so a redraw is a microsecond later. The half outlasts rounding down."""
+        state = self._tabs[tab]
+        frame_time = (state.microseconds + state.redraws + 0.5) / 1000
+        state.redraws += 1
+        try:
+            return await tab.send(
+                "HeadlessExperimental.beginFrame",
+                {"frameTimeTicks": frame_time, "interval": 1000 / self.fps, **more},
+            )
+        except CdpError as error:
+            if tab.closed or tab.crashed:
+                raise
+            raise NeedsLiveError(f"this browser cannot step frames ({error})") from error
