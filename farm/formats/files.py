@@ -1,5 +1,6 @@
 """Read the submitter's files, up to a stated size."""
 
+from io import BufferedIOBase
 from pathlib import Path
 from typing import BinaryIO
 
@@ -8,7 +9,7 @@ MAX_FILE_BYTES = 50 * MB
 NOT_UTF8 = "the text is not UTF-8; save the file as UTF-8 (in a spreadsheet, as CSV UTF-8)"
 
 
-def read_stream(stream: BinaryIO, limit: int = MAX_FILE_BYTES) -> bytes:
+def read_stream(stream: BinaryIO | BufferedIOBase, limit: int = MAX_FILE_BYTES) -> bytes:
     """Raises ValueError."""
     data = stream.read(limit + 1)
     if len(data) > limit:

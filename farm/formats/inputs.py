@@ -14,7 +14,7 @@ from farm.formats.recorder import is_recording, recorded_job
 from farm.formats.sitemap import GZIP, is_markup, sitemap_pages
 from farm.formats.url_list import read_url_list
 from farm.model.job import Job
-from farm.model.layers import Keys
+from farm.model.layers import Keys, Layers
 from farm.model.plan import plan
 from farm.model.problems import reported, unknown
 from farm.model.submission import Submission
@@ -50,6 +50,7 @@ def read_inputs(
         flags = Disk(Path()).job(dict(overrides or {}))
         options = {"baseUrl": base_url, "against": against, "baseline": baseline, "gate": gate}
         empty = Submission.model_validate({"overrides": flags, **options})
+        Layers({}, empty.overrides, in_suite=False).check()
     parts = []
     for source in inputs:
         with reported(_label(source)):
@@ -144,7 +145,7 @@ def _parsed(data: bytes, path: Path) -> Suite | Keys:
         document = parse_yaml(decoded(data))
     else:
         # A list is data, often someone else's, so it gets no `${VAR}`.
-        return Suite(name=_stem(path), jobs=read_url_list(data))
+        return Suite(name=_stem(path), jobs=read_url_list(data, table=suffix in (".csv", ".tsv")))
     part = _part(document, Disk(path.parent))
     if isinstance(part, Suite) and not part.name:
         part.name = _stem(path)

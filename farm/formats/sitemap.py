@@ -2,7 +2,9 @@
 
 import gzip
 import io
+import re
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import urljoin
@@ -97,16 +99,19 @@ def parse_sitemap(data: bytes) -> Listing:
             raise ValueError("the gzip file is damaged or cut short") from None
     if not is_markup(data):
         return False, read_url_list(data)
+    if re.match(rb"\s*<(?:!doctype html|html)", data, re.I):
+        raise ValueError("not a sitemap but a web page, perhaps an error or a login page")
     # Templates often put a blank line before the declaration, which XML forbids.
-    parser = DefusedXMLParser(target=_Locations())
+    found = _Locations()
+    parser = DefusedXMLParser(target=found)
     try:
-        parser.feed(data.lstrip())
-        listing: Listing = parser.close()
+        parser.feed(data.removeprefix(BOM_UTF8).lstrip())
+        parser.close()
     except ParseError as error:
         raise ValueError(f"not valid XML: {error}; an & in a URL must be written &amp;") from None
     except (DefusedXmlException, LookupError):
         raise ValueError("a sitemap must be plain UTF-8 XML that declares no entities") from None
-    return listing
+    return found.index, found.locations
 
 
 def is_markup(data: bytes) -> bool:
@@ -119,18 +124,15 @@ class _Locations:
     def __init__(self) -> None:
         self._path: list[str] = []
         self._text: list[str] = []
-        self._index = False
-        self._found: list[str] = []
+        self.index = False
+        self.locations: list[str] = []
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         name = tag.rpartition("}")[2]
         if not self._path:
             if name not in ("urlset", "sitemapindex"):
-                what = (
-                    "a web page, perhaps an error or a login page" if name.lower() == "html" else shown(name)
-                )
-                raise ValueError(f"not a sitemap, which starts with <urlset> or <sitemapindex>, but {what}")
-            self._index = name == "sitemapindex"
+                raise ValueError(f"a sitemap starts with <urlset> or <sitemapindex>, not {shown(name)}")
+            self.index = name == "sitemapindex"
         self._path.append(name)
         if len(self._path) > MAX_DEPTH:
             raise ValueError(f"it is nested more than {MAX_DEPTH} levels deep")
@@ -142,9 +144,9 @@ class _Locations:
     def end(self, tag: str) -> None:
         if self._path[2:] == ["loc"]:
             if location := "".join(self._text).strip():
-                self._found.append(location)
+                self.locations.append(location)
             self._text.clear()
         self._path.pop()
 
-    def close(self) -> Listing:
-        return self._index, self._found
+    def close(self) -> None:
+        """The parser calls this at the end."""

@@ -3,32 +3,37 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from farm.formats.files import NOT_UTF8
 from farm.model.suite import MAX_JOBS
 from farm.model.urls import is_absolute, split_credentials
 
-DELIMITERS = ("\t", ";", ",", "|")
+Cells = Iterator[tuple[int, str]]
+
+DELIMITERS = "\t;,|"
 # The earlier heading wins: in an export with `Page` and `URL`, the first is the page's title.
 HEADINGS = (
     r"urls?",
-    r".*[ _]urls?",
+    r".*[ _-]urls?|pageurl",
     r"(web ?)?address|loc|location|links?|href|uri",
-    r"paths?|(top )?pages?",
+    r"paths?|(top )?pages?|(web)?sites?",
 )
 MAX_ROWS_ABOVE_HEADER = 20
-INVISIBLE = "\u200b\u200e\u200f\ufeff"
+PADDING = " \t\n\xa0\u200b\u200e\u200f\ufeff"
+END = "\0"
 
 
-def read_url_list(data: bytes) -> list[str]:
-    """The URLs and paths in order, less repeats. Raises ValueError."""
+def read_url_list(data: bytes, table: bool = False) -> list[str]:
+    """The URLs and paths in order, less repeats. `table`: the file calls itself CSV. Raises ValueError."""
     # Other columns may be in any encoding, since only the URLs are read.
     text = data.decode("utf-8-sig", "replace")
-    if "\0" in text:
+    if END in text:
         raise ValueError(NOT_UTF8)
+    lines = list(io.StringIO(text, newline=None))
+    header = _header(lines)
     urls: dict[str, None] = {}
-    for number, cell in _cells(text):
+    for number, cell in _column(lines, *header) if header else _plain(lines, table):
         try:
             urls[_url(cell)] = None
         except ValueError as error:
@@ -40,86 +45,79 @@ def read_url_list(data: bytes) -> list[str]:
     return list(urls)
 
 
-def _cells(text: str) -> Iterator[tuple[int, str]]:
-    """What stands where URLs should, with each line's number."""
-    lines = [line.strip(INVISIBLE) for line in io.StringIO(text, newline=None)]
-    for delimiter in sorted(DELIMITERS, key=lambda each: not any(each in line for line in lines[:50])):
-        if header := _header(lines, delimiter):
-            yield from _column(lines, delimiter, *header)
-            return
-    rows = [(number, line) for number, raw in enumerate(lines, 1) if (line := raw.strip()) and line[0] != "#"]
-    for number, line in rows:
-        line = re.split(r"\s#", line, maxsplit=1)[0].strip(" \t;,")
-        if len(line) > 1 and line[0] == line[-1] and line[0] in "\"'" and line[0] not in line[1:-1]:
-            line = line[1:-1].strip()
-        elif re.search(r'[\s"]|^[^/]*[;,]|[;,](?<!=.)https?://', line) or _has_columns(line, rows):
+def _header(lines: list[str]) -> tuple[int, str, int] | None:
+    """The header's line, its delimiter, and the column of the URLs."""
+    found = []
+    for number, line in enumerate(lines[:MAX_ROWS_ABOVE_HEADER], 1):
+        if re.match(r'[ "]*(https?:)?/', line):
+            break
+        if line.startswith("# "):
+            continue
+        # With one column there is no delimiter, and a comma is a part of the URL.
+        for delimiter in [each for each in DELIMITERS if each in line] or [END]:
+            for column, cell in enumerate(next(csv.reader([line[:10_000]], delimiter=delimiter), [])):
+                for rank, heading in enumerate(HEADINGS):
+                    if re.fullmatch(heading, cell.strip(PADDING + '":'), re.I) and "://" not in line:
+                        found.append((rank, -number, delimiter, column))
+    if not found:
+        return None
+    _, last, delimiter, column = min(found)
+    return -last, delimiter, column
+
+
+def _column(lines: list[str], header: int, delimiter: str, column: int) -> Cells:
+    title = lines[header - 1]
+    body = ["\n" if line.startswith("# ") or line == title else line for line in lines[header:]]
+    # An open quote would swallow the rows below it, and then this last one too.
+    reader = csv.reader([*body, "\n", END * 2], delimiter=delimiter, skipinitialspace=True)
+    number = header + 1
+    try:
+        for cells in reader:
+            if reader.line_num == len(body) + 2:
+                if "".join(cells).strip(END):
+                    raise csv.Error
+                return
+            if "".join(cells[title.count(delimiter) + 1 :]).strip(PADDING):
+                raise ValueError(
+                    f"line {number}: more cells than headings; put quotes around a cell with {delimiter!r}"
+                )
+            cell = cells[column].strip(PADDING) if column < len(cells) else ""
+            if cell and not cell.startswith("#") and not re.match(r"#\D", cells[0]):
+                yield number, cell
+            number = header + reader.line_num + 1
+    except csv.Error:
+        raise ValueError(f"line {number}: not valid CSV: a quote is not closed") from None
+
+
+def _plain(lines: list[str], table: bool) -> Cells:
+    rows = [
+        (number, row)
+        for number, line in enumerate(lines, 1)
+        if (row := re.split(r"(?:^|\s)#", line, maxsplit=1)[0].strip(PADDING + ";,"))
+    ]
+    # A path may have a comma in it, but when every one does, these are columns.
+    table = table or (len(rows) > 1 and all(_divided(row) for _, row in rows))
+    for number, row in rows:
+        if quoted := re.fullmatch(r""""([^"]*)"|'([^']*)'""", row):
+            row = quoted[0][1:-1].strip(PADDING)
+        elif re.search(r'[\s"]|^[^/]*[;,]|^[^=]*[;,]https?://', row) or (table and _divided(row)):
             raise ValueError(
                 f"line {number}: not one URL; start a comment with #, write a space as %20, "
                 "and give a table a header row with a column called URL"
             )
-        if line:
-            yield number, line
+        if row:
+            yield number, row
 
 
-def _has_columns(line: str, rows: list[tuple[int, str]]) -> bool:
-    """A URL may have a comma in it, but when the path of every one does, it is a table."""
-    return any(
-        delimiter in line and all(delimiter in row.partition("?")[0].rstrip(";,") for _, row in rows[:50])
-        for delimiter in (";,")
-        if len(rows) > 1
-    )
-
-
-def _header(lines: list[str], delimiter: str) -> tuple[int, int] | None:
-    """The header's line and the URLs' column."""
-    found = []
-    for number, line in enumerate(lines[:MAX_ROWS_ABOVE_HEADER], 1):
-        cells = [cell.strip(" \t\n\xa0\"'") for cell in next(_rows([line[:10_000]], delimiter), (0, []))[1]]
-        if any(cell.startswith(("http://", "https://", "/")) for cell in cells[:1]):
-            break
-        for rank, heading in enumerate(HEADINGS):
-            for column, cell in enumerate(cells):
-                if re.fullmatch(heading, cell, re.I) and not cell.startswith("#"):
-                    found.append((rank, -number, column))
-    # `URL` alone on its line is a header under any delimiter; under the wrong one, a row is not.
-    found = [each for each in found if _holds_urls(lines, delimiter, -each[1], each[2])]
-    return (-min(found)[1], min(found)[2]) if found else None
-
-
-def _holds_urls(lines: list[str], delimiter: str, header: int, column: int) -> bool:
-    others = set(DELIMITERS) - {delimiter}
-    if delimiter not in lines[header - 1] and any(each in lines[header - 1] for each in others):
-        return False
-    first = next(_column(lines, delimiter, header, column), None)
-    return first is None or "/" in first[1] or "." in first[1] or ":" in first[1]
-
-
-def _column(lines: list[str], delimiter: str, header: int, column: int) -> Iterator[tuple[int, str]]:
-    title = lines[header - 1]
-    if delimiter not in title:
-        # With one column, a comma is a part of the URL.
-        delimiter = "\0"
-    body = ("\n" if line.lstrip().startswith("# ") or line == title else line for line in lines[header:])
-    for number, cells in _rows(body, delimiter):
-        cell = cells[column].strip().strip(INVISIBLE) if column < len(cells) else ""
-        if cell and not cell.startswith("#") and not re.match(r"#\D", cells[0]):
-            yield header + number, cell
-
-
-def _rows(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    try:
-        for cells in reader:
-            yield reader.line_num, cells
-    except csv.Error:
-        raise ValueError("not valid CSV: a quote is not closed") from None
+def _divided(row: str) -> bool:
+    return bool(re.match(r"[^?]*[;,]", row))
 
 
 def _url(cell: str) -> str:
     if "\ufffd" in cell:
         raise ValueError(NOT_UTF8)
     if not is_absolute(cell):
-        if "\n" in cell or not re.match(r"\.?/|[\w./-]+[./]\S*$", cell):
+        if "\n" in cell or cell.upper() == "N/A" or not re.match(r"\.?/|[\w-]+[./]\S*$", cell):
             raise ValueError("not a URL; write https://example.com/page or /page, or start a comment with #")
         return "/" + cell.removeprefix("./").removeprefix("/").replace(" ", "%20")
     url, credentials = split_credentials(cell)

@@ -30,6 +30,12 @@ def one_line(text: str) -> str:
     return text
 
 
+def _file_name(name: str) -> str:
+    if "/" in name or "\\" in name or not name.strip(".") or len(name.encode()) > 200:
+        raise ValueError("must be a file's name, with no folder and at most 200 bytes")
+    return name
+
+
 def _header_names(headers: Any) -> Any:
     if isinstance(headers, str):
         try:
@@ -65,6 +71,7 @@ def _locale(name: str) -> str:
 
 
 Line = Annotated[str, AfterValidator(one_line)]
+FileName = Annotated[Line, AfterValidator(_file_name)]
 Headers = Annotated[dict[str, Line], BeforeValidator(_header_names)]
 Timezone = Annotated[str, AfterValidator(_timezone)]
 Locale = Annotated[str, AfterValidator(_locale)]
@@ -193,7 +200,7 @@ class Throttle(Input):
 class File(Input):
     """An upload. Its bytes travel with the job. In a file on your own disk, write just its path."""
 
-    name: Line = Field(min_length=1, max_length=255)
+    name: FileName
     mime_type: Line = "application/octet-stream"
     base64: str
 
@@ -202,13 +209,6 @@ class File(Input):
         if isinstance(data, str):
             raise ValueError(PATHS_ARE_LOCAL)
         return data
-
-    @field_validator("name")
-    @classmethod
-    def _no_folder(cls, name: str) -> str:
-        if "/" in name or "\\" in name or not name.strip("."):
-            raise ValueError("must be a file's name, with no folder")
-        return name
 
     @field_validator("base64")
     @classmethod

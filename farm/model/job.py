@@ -52,7 +52,7 @@ class Job(Input):
     commands: list[Step] = Field(default=[], max_length=MAX_STEPS)
     """Run after `steps`."""
     secrets: dict[str, str] = Field(default={}, repr=False)
-    """Values for `{{name}}` in the URL, steps, headers, cookies and `basicAuth`. They appear in no log or result."""
+    """Values for `{{name}}` in the URL, steps and credentials. They appear in no log or result."""
     repeatable: bool | None = None
     """Whether it may run again after it has clicked, typed or run script. Default: only in a suite."""
 

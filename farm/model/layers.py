@@ -6,7 +6,7 @@ from farm.model.browser import Cookie, one_line
 from farm.model.job import Job
 from farm.model.moving import below
 from farm.model.problems import within
-from farm.model.steps import Open, Tab, Tour, read_step
+from farm.model.steps import AnyStep, Open, Tab, Tour, read_step
 from farm.model.template import filled, filled_plainly, filled_url
 from farm.model.urls import normalize, split_credentials, under
 
@@ -50,13 +50,12 @@ class Layers:
         self.shared = merged(self._defaults, self._overrides)
 
     def check(self) -> None:
-        """Blame a fault in the defaults on them, not on the first job. Steps may need a job's secrets."""
+        """Blame a fault in a shared layer on that layer, not on the first job, and read it only once."""
         with within("defaults"):
-            keys = {key: value for key, value in self._defaults.items() if key not in (*STEPS, *CREDENTIALS)}
-            job = Job.model_validate(keys | {"url": ANY_PAGE})
-        if job.storage_state:
-            # Checked once, and shared by every job.
-            self._defaults["storageState"] = job.storage_state
+            self._defaults |= _read_once(self._defaults)
+        self._overrides |= _read_once(self._overrides)
+        with within("commands"):
+            self._last_steps = _read_steps(self._last_steps)
 
     def devices(self, keys: Keys, of_suite: list[str]) -> list[str | None]:
         """The devices to run a job on. None leaves its screen to the layers."""
@@ -69,14 +68,14 @@ class Layers:
             with within("url"):
                 url, credentials = split_credentials(under(base, url))
                 if not credentials:
-                    # Most jobs of a big batch are a URL and no more, and copying is far cheaper than checking.
+                    # Most jobs of a big batch are just a URL, and copying is far cheaper than checking.
                     bare = self._bare.get(device) or self._bare_job(device)
                     filled_url(url, bare.secrets)
                     return bare.model_copy(update={"url": url})
         return self._built(keys, base, device)
 
-    def login(self, keys: Keys, base: str | None) -> Job:
-        """With the shared settings, but not the shared steps."""
+    def errand(self, keys: Keys, base: str | None) -> Job:
+        """Unrecorded work, such as a login: it has the shared settings, but not the shared steps."""
         shared = {key: value for key, value in self._defaults.items() if key not in (*STEPS, "clock")}
         overrides = {key: value for key, value in self._overrides.items() if key != "clock"}
         keys = {"clock": "live", "repeatable": True} | merged(merged(shared, keys), overrides)
@@ -113,6 +112,26 @@ class Layers:
         return job
 
 
+def _read_once(layer: Keys) -> Keys:
+    """The costly values of a layer, as models. Its `{{name}}`s may need a job's secrets, and must wait."""
+    settings = {key: value for key, value in layer.items() if key not in (*STEPS, *CREDENTIALS)}
+    job = Job.model_validate(settings | {"url": ANY_PAGE})
+    values: Keys = {"storageState": job.storage_state} if job.storage_state else {}
+    for key in STEPS:
+        if isinstance(layer.get(key), list):
+            with within(key):
+                values[key] = _read_steps(layer[key])
+    return values
+
+
+def _read_steps(written: list[Any]) -> list[AnyStep]:
+    steps = []
+    for index, step in enumerate(written):
+        with within(index):
+            steps.append(read_step(step))
+    return steps
+
+
 def _checked(keys: Keys) -> Job:
     """Credentials are filled here, just once: a job is read back many times, and a secret may hold braces."""
     job = Job.model_validate(keys)
@@ -134,17 +153,19 @@ def _listed(steps: Any) -> list[Any]:
 
 def _below_base(keys: Keys, base: str | None) -> Keys:
     """Put the job's URL, and its `open /path` steps, below the base and its folder."""
-    if not base or not isinstance(keys.get("url"), str):
+    if not isinstance(keys.get("url"), str):
         return keys
-    keys = keys | {"url": under(base, keys["url"])}
-    if base.count("/") == 2 or below(base, keys["url"]) is None:
+    with within("url"):
+        keys = keys | {"url": under(base, keys["url"])}
+    if not base or base.count("/") == 2 or below(base, keys["url"]) is None:
         return keys
     for key in STEPS:
         if isinstance(keys.get(key), list):
-            keys[key] = steps = list(keys[key])
-            for index, written in enumerate(steps):
-                with within(key, index):
-                    step = steps[index] = read_step(written)
-                    if isinstance(step, Open | Tab) and step.url and step.url.startswith("/"):
-                        steps[index] = step.model_copy(update={"url": normalize(under(base, step.url))})
+            with within(key):
+                keys[key] = [
+                    step.model_copy(update={"url": normalize(under(base, step.url))})
+                    if isinstance(step, Open | Tab) and step.url and step.url.startswith("/")
+                    else step
+                    for step in _read_steps(keys[key])
+                ]
     return keys

@@ -9,11 +9,12 @@ from farm.model.base import Report
 from farm.model.devices import DESKTOP
 from farm.model.job import Job
 from farm.model.layers import Keys, Layers, has_credentials
+from farm.model.load import Load
 from farm.model.moving import Move, below, site
 from farm.model.problems import FieldError, reported, shown, within
 from farm.model.submission import Submission
-from farm.model.suite import MAX_JOBS, Sitemap, Suite
-from farm.model.urls import BLANK, glob_matches, is_absolute, normalize, origin, split_credentials, under
+from farm.model.suite import Sitemap, Suite
+from farm.model.urls import BLANK, is_absolute, normalize, origin, split_credentials, under
 
 
 class PlannedJob(Report):
@@ -59,7 +60,7 @@ def sitemap_headers(submission: Submission, url: str) -> dict[str, str]:
     """The suite's headers and basic auth for fetching this URL: none, unless its origin may have them."""
     with reported():
         planner = _Planner(submission)
-        job = planner.move.job(planner.layers.job({"url": url}))
+        job = planner.move.job(planner.layers.errand({"url": url}, None))
     if origin(url) not in (origin(planner.move.target), *job.auth_origins):
         return {}
     if not (auth := job.basic_auth):
@@ -79,6 +80,9 @@ def moved(planned: PlannedJob, base_url: str) -> PlannedJob:
 
 def _plan_lone(submission: Submission) -> Plan:
     layers = Layers({}, submission.overrides, in_suite=False)
+    load = Load(layers.shared)
+    for keys in submission.jobs:
+        load.add(keys, 1)
     seen: Counter[str] = Counter()
     jobs = []
     for index, keys in enumerate(submission.jobs):
@@ -100,6 +104,8 @@ class _Planner:
         self.suite = suite = submission.suite or Suite()
         self.layers = Layers(suite.defaults, submission.overrides, in_suite=True)
         self.pages = [*suite.jobs, *([suite.login] if suite.login else [])]
+        if "url" in suite.defaults:
+            self.pages.append({"url": suite.defaults["url"]})
         if sitemap := suite.sitemap:
             self.pages += [{"url": url} for url in ([sitemap.url] if sitemap.url else sitemap.entries or [])]
         source = suite.base_url or _commonest_origin(self.pages) or submission.base_url or ""
@@ -108,18 +114,23 @@ class _Planner:
         self.base = source if suite.base_url or submission.base_url else None
         self.owners: dict[str, int | None] = {}
         self.warnings: list[str] = []
+        self.layers.check()
+        self.load = Load(self.layers.shared)
 
     def plan(self) -> Plan:
-        self._check_shared_keys()
+        self._check_credentials()
         planned = Plan(self.listed(), per_host=self.suite.per_host, warnings=self.warnings)
         if self.suite.login is not None:
             with within("login"):
-                job = self.layers.login(self.suite.login, self.base)
+                job = self.layers.errand(self.suite.login, self.base)
                 planned.login = self._placed(job, self.suite.login)
                 planned.login.name = planned.login.identity = "login"
         if (sitemap := self.suite.sitemap) and sitemap.url:
             with within("sitemap", "url"):
                 url = self.move.url(normalize(under(self.base, sitemap.url)))
+            with within("defaults"):
+                # A fault in them must show now, not once the sitemap has been read.
+                self._expanded({"url": url})
             planned.sitemaps.append(sitemap.model_copy(update={"url": url}))
         elif sitemap:
             planned.jobs += self.from_sitemap(sitemap, sitemap.entries or [])
@@ -133,6 +144,8 @@ class _Planner:
         return planned
 
     def listed(self) -> list[PlannedJob]:
+        for keys in self.suite.jobs:
+            self.load.add(keys, len(self.layers.devices(keys, self.suite.devices)))
         jobs = []
         for index, keys in enumerate(self.suite.jobs):
             with within("jobs", index):
@@ -143,16 +156,17 @@ class _Planner:
                             "baseline; give one of them another `name`"
                         )
                     jobs.append(planned)
-            self._check_count()
         return jobs
 
     def from_sitemap(self, sitemap: Sitemap, entries: list[str]) -> list[PlannedJob]:
+        back = Move(self.move.target, self.move.source)
         urls = []
         for index, entry in enumerate(entries):
             with within("sitemap", "entries", index):
                 # An entry is a page's address and nothing more: it brings no credentials and takes no secret.
                 url, _ = split_credentials(under(self.base, entry).replace("{{", "%7B%7B"))
-                urls.append(url)
+                # A deploy's own sitemap may name that deploy, and identities come from the suite's base.
+                urls.append(back.url(url) if below(back.source, url) is not None else url)
         source = self.move.source
         sites = Counter(map(site, urls))
         if urls and site(source) not in sites:
@@ -162,15 +176,14 @@ class _Planner:
             if all(below(source + folder, url) is not None for url in urls if origin(url) == source):
                 source += folder
         move = Move(source, self.move.source)
+        wanted = [url for url in map(move.url, urls) if sitemap.keeps(url, self.move.source)]
+        self.load.add({}, len(wanted) * len(self.layers.devices({}, self.suite.devices)))
         jobs = []
-        for url in urls:
-            url = move.url(url)
-            if _wanted(sitemap, url, self.move.source):
-                for planned in self._expanded({"url": url}):
-                    if planned.identity not in self.owners:
-                        self.owners[planned.identity] = None
-                        jobs.append(planned)
-                self._check_count()
+        for url in wanted:
+            for planned in self._expanded({"url": url}):
+                if planned.identity not in self.owners:
+                    self.owners[planned.identity] = None
+                    jobs.append(planned)
         if not self.owners:
             reason = (
                 f"`include` and `exclude` leave none of its {len(urls)} URLs" if urls else "it has no URLs"
@@ -191,8 +204,7 @@ class _Planner:
             trusted = origin(job.url)
         return _planned(job, self.move.target, trusted)
 
-    def _check_shared_keys(self) -> None:
-        self.layers.check()
+    def _check_credentials(self) -> None:
         if not self.base and has_credentials(self.layers.shared):
             origins = {_commonest_origin([keys]) for keys in self.pages if not has_credentials(keys)}
             if len(origins - {None}) > 1:
@@ -200,10 +212,6 @@ class _Planner:
                     "the jobs are on several sites, and headers, cookies and basic auth go to only one; "
                     "name it with `baseUrl` or --base-url"
                 )
-
-    def _check_count(self) -> None:
-        if len(self.owners) > MAX_JOBS:
-            raise ValueError(f"a batch may have {MAX_JOBS:,} jobs, counting each device; split the suite")
 
 
 def _planned(job: Job, base: str, trusted: str) -> PlannedJob:
@@ -218,20 +226,6 @@ def _path(url: str, base: str) -> str:
     if rest is None and site(url) == site(base):
         rest = url.removeprefix(origin(url))
     return url.partition("://")[2] or url if rest is None else "/" + rest.removeprefix("/")
-
-
-def _wanted(sitemap: Sitemap, url: str, base: str) -> bool:
-    if not sitemap.include and not sitemap.exclude:
-        return True
-    path = url.removeprefix(origin(url))
-    spellings = {url, path, below(base, url) or path}
-
-    def matches(patterns: list[str]) -> bool:
-        # `/blog/**` covers `/blog` itself.
-        globs = {*patterns, *(each.removesuffix("/**") for each in patterns)}
-        return any(glob_matches(glob, each) for glob in globs for each in spellings)
-
-    return (not sitemap.include or matches(sitemap.include)) and not matches(sitemap.exclude)
 
 
 def _commonest_origin(pages: Iterable[Keys]) -> str | None:

@@ -496,7 +496,7 @@ def read_step(written: Any) -> AnyStep:
         )
     if not (model := actions().get(keys["action"])):
         raise ValueError(unknown("action", keys["action"], actions()))
-    blanks = {key for key in OPPI_KEYS if keys.get(key) in ("", 0) and key not in model.model_fields}
+    blanks = {key for key in OPPI_KEYS if keys.get(key) in ("", 0, None) and key not in model.model_fields}
     if model in (Wait, Scroll, Screenshot):
         blanks |= {key for key in OPPI_KEYS if keys.get(key) == ""}
     return model.model_validate({key: value for key, value in keys.items() if key not in blanks})

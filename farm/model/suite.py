@@ -9,11 +9,13 @@ from farm.model.base import Input
 from farm.model.browser import PATHS_ARE_LOCAL, Line
 from farm.model.devices import DeviceName
 from farm.model.job import Job
+from farm.model.moving import below
 from farm.model.problems import FieldError, within
 from farm.model.steps import BaseStep, Filled
-from farm.model.urls import BLANK, normalize, split_credentials
+from farm.model.urls import BLANK, glob_matches, normalize, origin, split_credentials
 
 MAX_JOBS = 100_000
+MAX_GLOBS = 200
 
 
 def _job_keys(written: Any) -> Any:
@@ -62,9 +64,9 @@ class Sitemap(Input):
     """Where a worker reads it. In a suite on your own disk, `file` names a sitemap there instead."""
     entries: list[str] | None = None
     """Its URLs, where it has been read already."""
-    include: list[Filled] = []
+    include: list[Filled] = Field(default=[], max_length=MAX_GLOBS)
     """Globs of the paths to keep, such as `/docs/**`. Default: all."""
-    exclude: list[Filled] = []
+    exclude: list[Filled] = Field(default=[], max_length=MAX_GLOBS)
     """Globs of the paths to leave out."""
 
     @classmethod
@@ -78,6 +80,19 @@ class Sitemap(Input):
         if (self.url is None) == (self.entries is None):
             raise ValueError("give a sitemap either `url` or `file`")
         return self
+
+    def keeps(self, url: str, base: str) -> bool:
+        if not self.include and not self.exclude:
+            return True
+        path = url.removeprefix(origin(url))
+        spellings = {url, path, below(base, url) or path}
+
+        def matches(patterns: list[str]) -> bool:
+            # `/blog/**` covers `/blog` itself.
+            globs = {*patterns, *(each.removesuffix("/**") for each in patterns)}
+            return glob_matches(globs, spellings)
+
+        return (not self.include or matches(self.include)) and not matches(self.exclude)
 
 
 class Suite(Input):

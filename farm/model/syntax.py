@@ -10,7 +10,7 @@ from farm.model.problems import shown, unknown
 
 MAX_LINE_LENGTH = 100_000
 FLAG = re.compile(r"--?[a-zA-Z][a-zA-Z-]*")
-IMAGE_PATH = re.compile(r"\.{0,2}/(?!/)|[^#@.]*\.(?:png|jpe?g|webp)$|[\w-]+/", re.I)
+IMAGE_PATH = re.compile(r"\.{0,2}/(?!/)|[^#@.].*\.(?:png|jpe?g|webp)$|[\w-]+/", re.I)
 # These carry typed values or secrets: a word with a dash in front is text, and no message repeats it.
 VERBATIM = {"text", "password", "value", "cookie.value", "values", "script", "label"}
 # agent-browser has these. Naming them keeps a suggestion from leading elsewhere.

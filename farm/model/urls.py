@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from urllib.parse import unquote, unquote_plus, urljoin
 
@@ -9,6 +10,7 @@ from farm.model.problems import shown
 
 BLANK = "about:blank"
 MAX_URL_LENGTH = 8192
+NO_BASE = "a path needs a base: give a whole URL, `baseUrl` in a suite, or --base-url"
 NO_SECRET_HOST = "{{name}} can stand in a URL's path or query, but not for its host"
 DEFAULT_PORTS = {"http": 80, "https": 443, "ws": 80, "wss": 443}
 
@@ -16,7 +18,9 @@ DEFAULT_PORTS = {"http": 80, "https": 443, "ws": 80, "wss": 443}
 PARTS = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*)://(?:([^/?#\\]*)@)?([^/?#\\]*)(.*)", re.DOTALL)
 SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*):(?!\d+(?:[/?#]|$)|[^/?#]*@)")
 HOST_AND_PORT = re.compile(r"(\[[0-9a-fA-F:.]+\]|[^:\[\]]+)(?::([0-9]{0,5}))?")
-LOOPBACK = re.compile(r"(?:(?:[\w.-]+\.)?localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1\])(?:[:/?#]|$)", re.I)
+LOOPBACK = re.compile(
+    r"(?:[^/?#]*@)?" r"(?:(?:[\w.-]+\.)?localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1\])(?:[:/?#]|$)", re.I
+)
 STARTS_WITH_HOST = re.compile(
     r"(?:[^/?#\s@]*:[^/?#\s]*@)?"
     r"(?:localhost|\d+(?:\.\d+){3}|\[[0-9a-f:.]+\]|[\w-]+(?=:\d)"
@@ -49,8 +53,8 @@ def split_credentials(text: str) -> tuple[str, dict[str, str] | None]:
     if not scheme:
         text = text.removeprefix("//")
         if text.startswith(("/", ".", "?", "#")):
-            raise ValueError("a path needs a base: give a whole URL, `baseUrl` in a suite, or --base-url")
-        text = f"{'http' if LOOPBACK.match(text.rpartition('@')[2]) else 'https'}://{text}"
+            raise ValueError(NO_BASE)
+        text = f"{'http' if LOOPBACK.match(text) else 'https'}://{text}"
     parts = PARTS.fullmatch(text)
     if not parts:
         raise ValueError("not a URL; write it like https://example.com/page")
@@ -78,10 +82,12 @@ def resolve(text: str, page: str) -> str:
 
 
 def under(base: str | None, text: str) -> str:
-    """A relative URL put below a base, the base's folder included. Others stay as they are."""
+    """A relative URL put below a base, the base's folder included. Raises ValueError if there is none."""
     text = text.strip()
-    if not base or not text or is_absolute(text) or text.startswith("{{"):
+    if not text or is_absolute(text) or text.startswith("{{"):
         return text
+    if not base:
+        raise ValueError(NO_BASE)
     return f"{base}/{text.removeprefix('./').removeprefix('/')}"
 
 
@@ -137,14 +143,19 @@ def url_matches(pattern: str, url: str) -> bool:
     whole = [url]
     if parts:
         whole = [parts[4]] if pattern.startswith("/") else [url, parts[3] + parts[4]]
-    return any(glob_matches(pattern, text) for text in whole)
+    return glob_matches([pattern], whole)
 
 
-def glob_matches(pattern: str, text: str) -> bool:
-    """Whether a glob covers all of a URL or path, with or without its query and fragment."""
-    pieces = [unquote_plus(piece) for piece in pattern.split("*")]
-    spellings = {text, text.partition("#")[0], re.split(r"[?#]", text, maxsplit=1)[0]}
-    return any(_covers(pieces, unquote_plus(each)) for each in spellings)
+def glob_matches(globs: Iterable[str], urls: Iterable[str]) -> bool:
+    """Whether any glob covers all of any URL or path, with or without its query and fragment."""
+    bare = ((url, url.partition("#")[0], url.partition("#")[0].partition("?")[0]) for url in urls)
+    texts = {unquote_plus(text) for spellings in bare for text in set(spellings)}
+    return any(_covers(pieces, text) for pieces in map(_pieces, globs) for text in texts)
+
+
+@lru_cache(maxsize=1024)
+def _pieces(glob: str) -> list[str]:
+    return [unquote_plus(piece) for piece in glob.split("*")]
 
 
 def _covers(pieces: list[str], text: str) -> bool:
