@@ -26,6 +26,7 @@ format: .venv/.installed
 
 docs: .venv/.installed  ## Rewrite the pages that are generated from the code
 	.venv/bin/python scripts/cli_reference.py
+	.venv/bin/python scripts/generate_reference.py
 
 .venv/.installed: pyproject.toml constraints.txt
 	@PYTHON="$(PYTHON)" sh scripts/venv.sh

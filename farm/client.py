@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -18,13 +18,12 @@ from farm.route import Line, Route, is_embedded
 from farm.settings import Settings, load_settings
 
 if TYPE_CHECKING:
-    from farm.model.job import Job
+    from farm.formats.inputs import Source
     from farm.model.plan import Plan
     from farm.model.submission import Submission
 
-    Source = str | Path | Job | Mapping[str, Any] | Submission
-
 StrPath = str | Path
+BATCH_OPTIONS = {"base_url", "against", "baseline", "name", "include", "exclude", "per_host"}
 CANCEL_SECONDS = 30
 """How long a cancelled run waits for running jobs to deliver their clips."""
 SILENT = Watcher()
@@ -51,41 +50,35 @@ class Client:
         self._route.close()
 
     @staticmethod
-    def read(
-        *inputs: "Source",
-        base_url: str | None = None,
-        against: str | None = None,
-        baseline: str | None = None,
-        gate: bool = False,
-        **job_keys: Any,
-    ) -> "Submission":
-        """Read and check URLs, files, jobs or mappings. `job_keys`, such as `fps=10`, apply to every job.
+    def read(*inputs: "Source | Submission", **options: Any) -> "Submission":
+        """Read and check URLs, files, jobs or mappings. What this returns is an input too, alone.
 
-        With `gate`, or a `baseline`, the batch fails when there is nothing to compare it with.
+        `options` are BATCH_OPTIONS, and job keys such as `fps=10`, which apply to every job. With `gate`,
+        or a `baseline`, the batch fails when there is nothing to compare it with.
         """
         from farm.formats.inputs import read_inputs
         from farm.model.submission import Submission
 
-        if len(inputs) == 1 and isinstance(inputs[0], Submission):
-            if base_url or against or baseline or job_keys:
-                raise InputError("This submission has been read already. Give the options to `read`.")
-            return inputs[0].model_copy(update={"gate": True}) if gate else inputs[0]
-        return read_inputs(
-            list(inputs),
-            overrides={to_camel(key): value for key, value in job_keys.items()},
-            base_url=base_url,
-            against=against,
-            baseline=baseline,
-            gate=gate or baseline is not None,
-        )
+        gate = bool(options.pop("gate", False) or options.get("baseline"))
+        sources = [source for source in inputs if not isinstance(source, Submission)]
+        match inputs:
+            case [Submission() as submission] if not options:
+                return submission.model_copy(update={"gate": gate or submission.gate})
+            case _ if len(sources) < len(inputs):
+                raise InputError("A submission goes alone. Give other inputs and options to `read`.")
+        own = {key: options.pop(key) for key in BATCH_OPTIONS & options.keys()}
+        overrides = {to_camel(key): value for key, value in options.items()}
+        return read_inputs(sources, overrides=overrides, gate=gate, **own)
 
-    def plan(self, *inputs: "Source", **options: Any) -> "Plan":
+    def plan(self, *inputs: "Source | Submission", **options: Any) -> "Plan":
         """What would be recorded, with sitemaps read from this machine. It needs no farm."""
         from farm.preview import preview
 
         return preview(self.read(*inputs, **options))
 
-    def submit(self, *inputs: "Source", idempotency_key: str | None = None, **options: Any) -> str:
+    def submit(
+        self, *inputs: "Source | Submission", idempotency_key: str | None = None, **options: Any
+    ) -> str:
         """Queue a batch on a running farm and return its id. `options` are those of `read`."""
         submission = self.read(*inputs, **options)
         with self._route.open() as line:
@@ -96,7 +89,7 @@ class Client:
 
     def run(
         self,
-        *inputs: "Source",
+        *inputs: "Source | Submission",
         output: StrPath | None = None,
         junit: StrPath | None = None,
         summary: StrPath | None = None,

@@ -12,7 +12,7 @@ def tool_result(recording: Recording, url: str) -> dict[str, Any]:
     seconds = max((clip.duration_seconds or 0 for clip in clips), default=0)
     text = f"Recorded {plural(len(clips), 'clip')} of {url} ({seconds:.1f} s)."
     if error := recording.error:
-        text += f" Stopped{f' at step {error.step}' if error.step else ''}: {one_line(error.message)}"
+        text += f" {one_line(error.message)}"
     steps = [
         f"{step.step}. {_code(step.label)} at {step.at_seconds:.1f} s"
         + ("" if step.ok else ", failed")

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from difflib import get_close_matches
 from functools import cache
 from pkgutil import resolve_name
 from typing import NoReturn
@@ -39,6 +40,12 @@ class LazyGroup(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         target = COMMANDS.get(cmd_name) or _all_commands().get(cmd_name)
+        if (
+            not target
+            and not ctx.resilient_parsing
+            and (near := get_close_matches(cmd_name, _all_commands()))
+        ):
+            ctx.fail(f"No such command {cmd_name!r}. Did you mean {near[0]!r}?")
         return resolve_name(target) if target else None
 
 

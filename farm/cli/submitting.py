@@ -19,7 +19,14 @@ if TYPE_CHECKING:
 @options.timeout
 @options.job_flags
 @options.as_json
-def run(inputs: tuple[str, ...], job_keys: dict[str, Any], dry_run: bool, as_json: bool, **given: Any) -> int:
+def run(
+    inputs: tuple[str, ...],
+    batch_keys: dict[str, Any],
+    job_keys: dict[str, Any],
+    dry_run: bool,
+    as_json: bool,
+    **given: Any,
+) -> int:
     """Record, fetch the clips and write a review page.
 
     INPUT is a URL, a job, a suite, a URL list, a sitemap, or - for standard input. With no farm
@@ -29,9 +36,8 @@ def run(inputs: tuple[str, ...], job_keys: dict[str, Any], dry_run: bool, as_jso
     from farm.cli.display import Display, announce, cancel_on_signal, conclude
     from farm.client import Client
 
-    target = {key: given.pop(key) for key in ("base_url", "against", "baseline")}
     with Client() as client:
-        submission = client.read(*inputs, gate=given["junit"] is not None, **target, **job_keys)
+        submission = client.read(*inputs, **batch_keys, **job_keys)
         if dry_run:
             return _list(client.plan(submission), as_json)
         with cancel_on_signal() as cancel, Display(cancel) as display:
@@ -51,12 +57,12 @@ def run(inputs: tuple[str, ...], job_keys: dict[str, Any], dry_run: bool, as_jso
 @options.as_json
 def submit(
     inputs: tuple[str, ...],
+    batch_keys: dict[str, Any],
     job_keys: dict[str, Any],
     dry_run: bool,
     wait: bool,
     idempotency_key: str | None,
     as_json: bool,
-    **target: Any,
 ) -> int:
     """Queue a batch on a running farm, and print its id.
 
@@ -65,7 +71,7 @@ def submit(
     from farm.client import Client
 
     with Client() as client:
-        submission = client.read(*inputs, **target, **job_keys)
+        submission = client.read(*inputs, **batch_keys, **job_keys)
         if dry_run:
             return _list(client.plan(submission), as_json)
         id = client.submit(submission, idempotency_key=idempotency_key)

@@ -3,8 +3,6 @@
 import time
 from pathlib import Path
 
-from pydantic import Field
-
 from farm.delivery.fetching import Fetcher
 from farm.delivery.folder import Folder
 from farm.delivery.waiting import Watcher
@@ -21,7 +19,7 @@ class Delivered(BatchResult):
 
     report: Path | None = None
     """The review page."""
-    unfetched: list[str] = Field(default=[])
+    unfetched: list[str] = []
     """Files that could not be fetched, each with the reason."""
 
     @property

@@ -7,6 +7,7 @@ import click
 
 from farm.cli import options
 from farm.cli.terminal import print_json, print_line, say
+from farm.errors import InputError, UnavailableError
 
 if TYPE_CHECKING:
     from farm.model.plan import PlannedJob
@@ -36,8 +37,6 @@ def record(source: str, output: Path | None, job_keys: dict[str, Any], as_json: 
         from workers.pipeline import Pipeline, Terms
 
         with Pipeline(settings) as pipeline:
-            if not planned.job.headed:
-                pipeline.warm(planned.job.clock or "live")
             terms = Terms(origin=planned.origin, cancelled=cancel.is_set)
             batch = _as_batch(planned, pipeline.record(planned.job, folder, terms).recording)
     job = batch.jobs[0]
@@ -52,12 +51,13 @@ def record(source: str, output: Path | None, job_keys: dict[str, Any], as_json: 
                 say(f"{step.label}: {step.output}")
         for clip in clips(batch.jobs):
             print_line(clip.path or "")
+    if job.error and job.error.code == "unsupported":
+        return UnavailableError.exit_code
     return 0 if batch.passed else 1
 
 
 def _the_job(source: str, job_keys: dict[str, Any]) -> "PlannedJob":
     from farm.client import Client
-    from farm.errors import InputError
     from farm.model.plan import plan
 
     planned = plan(Client.read(source, **job_keys))
