@@ -19,7 +19,7 @@ MAX_ALIASED = 50_000_000
 VALUE_WEIGHT = 50
 NULLS = ("", "~", "null", "Null", "NULL")
 # Below these keys a `#` glued to a word is a selector, a colour or a part of a password.
-HASH_IS_TEXT = {"steps", "commands", "hide", "mask", "secrets"}
+HASH_IS_TEXT = {"steps", "commands", "hide", "mask", "secrets", "headers", "cookies", "basicAuth"}
 TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep"
 
 
@@ -68,7 +68,7 @@ def parse_yaml(text: str) -> Any:
     except yaml.MarkedYAMLError as error:
         number = error.problem_mark.line if error.problem_mark else 0
         line = "".join(text.splitlines()[number : number + 1])
-        hint = "check the indentation, and put quotes around values that have : # { or [ in them"
+        hint = "check the indentation, and put quotes around values that have : # { [ * or @ in them"
         if "\t" in line:
             hint = "indent with spaces, not tabs"
         raise ValueError(f"line {number + 1}: not valid YAML: {error.problem}; {hint}") from None
@@ -134,16 +134,18 @@ class _Builder:
             return text
         if not text and event.anchor:
             raise _at(event, "this anchor has no value; put quotes around a value that starts with &")
-        end = event.end_mark
-        if not HASH_IS_TEXT.isdisjoint(path) and end.line < len(self._lines):
-            after = self._lines[end.line][end.column : end.column + 200]
-            if re.match(r" *#[^\s#]", after):
-                raise _at(
-                    event,
-                    "YAML reads ` #` as the start of a comment; put quotes around the value, as in "
-                    "`click \"#buy\"` or `'click #buy'`, or a space after the # of a real comment",
-                )
+        if not HASH_IS_TEXT.isdisjoint(path) and re.match(r" *#[^\s#]", self._after(event)):
+            raise _at(
+                event,
+                "YAML reads ` #` as the start of a comment; put quotes around the value, as in "
+                "`click \"#buy\"` or `'click #buy'`, or a space after the # of a real comment",
+            )
         return None if text in NULLS else text
+
+    def _after(self, event: Any) -> str:
+        """What follows a scalar on its line."""
+        end = event.end_mark
+        return self._lines[end.line][end.column : end.column + 200] if end.line < len(self._lines) else ""
 
     def _mapping(self, path: tuple[str, ...]) -> dict[str, Any]:
         keys: dict[str, Any] = {}
@@ -151,6 +153,10 @@ class _Builder:
         for event in self._until(yaml.MappingEndEvent):
             if not isinstance(event, yaml.ScalarEvent):
                 raise _at(event, 'put quotes around a value that starts with {, as in "{{password}}"')
+            if re.match(r" *[,}]", self._after(event)):
+                raise _at(
+                    event, "within { }, put quotes around a value with a comma, and a space after each :"
+                )
             key = event.value
             self._weight += len(key)
             value = self._value(next(self._events), (*path, key))

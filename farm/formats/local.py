@@ -135,7 +135,7 @@ class Disk:
             except ValueError as error:
                 # Content given where a path belongs must not be repeated.
                 raise ValueError(
-                    f"{shown(str(path))}: {error}" if "{" not in str(name) else "not a path"
+                    f"{shown(str(name))}: {error}" if "{" not in str(name) else "not a path"
                 ) from None
         return self._read[read.__name__, path]
 

@@ -6,13 +6,14 @@ from typing import Any, Literal
 from pydantic import ConfigDict, Field
 
 from farm.model.base import Input
-from farm.model.keys import KEYS, MODIFIERS
+from farm.model.keys import MODIFIERS
 from farm.model.layers import Keys
 from farm.model.problems import FieldError, shown, within
 from farm.model.template import PLACEHOLDER
 
 ARIA = re.compile(r"""aria/(.*?)(?:\[role=["'](\w+)["']\])?""", re.DOTALL)
 PASSWORD = re.compile(r"passw|passcode|passphrase|pwd|secret|token|\b(?:pass|pw|otp|cvv|cvc)\b", re.I)
+LOOSE_KEYS = ("", "Dead", "Process", "Unidentified", "Compose", "Fn")
 BUTTONS = {"primary": "left", "auxiliary": "middle", "secondary": "right"}
 CLICKS = {"click": "click", "doubleClick": "dblclick"}
 
@@ -24,10 +25,10 @@ class Event(Input):
 
     type: str
     target: str = "main"
-    frame: list[int] = []
-    selectors: list[str | list[str]] = []
+    frame: list[int] = Field(default_factory=list)
+    selectors: list[str | list[str]] = Field(default_factory=list)
     timeout: int | None = None
-    asserted_events: list[dict[str, Any]] = []
+    asserted_events: list[dict[str, Any]] = Field(default_factory=list)
     url: str = ""
     value: str = ""
     key: str = ""
@@ -166,7 +167,7 @@ class _Translation:
             self._held ^= {key}
             return [{"action": event.type, "key": key}]
         # Releases, dead keys and input methods are loose ends of typing, whose text comes as a `change`.
-        if event.type == "keyUp" or (len(key) > 1 and key.lower() not in KEYS):
+        if event.type == "keyUp" or key in LOOSE_KEYS:
             return []
         return [{"action": "press", "key": key}]
 

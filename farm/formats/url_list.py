@@ -15,7 +15,7 @@ DELIMITERS = "\t;,|"
 # The earlier heading wins: in an export with `Page` and `URL`, the first is the page's title.
 HEADINGS = (
     r"urls?",
-    r".*[ _-]urls?|pageurl",
+    r"[\w ]*[ _-]urls?|pageurl",
     r"(web ?)?address|loc|location|links?|href|uri",
     r"paths?|(top )?pages?|(web)?sites?",
 )
@@ -47,9 +47,10 @@ def read_url_list(data: bytes, table: bool = False) -> list[str]:
 
 def _header(lines: list[str]) -> tuple[int, str, int] | None:
     """The header's line, its delimiter, and the column of the URLs."""
-    found = []
+    found: list[tuple[int, int, str, int]] = []
     for number, line in enumerate(lines[:MAX_ROWS_ABOVE_HEADER], 1):
-        if re.match(r'[ "]*(https?:)?/', line):
+        # A title may name the site, so a URL beyond the first cell ends the search only below a heading.
+        if re.match(r'[ "]*(https?:)?/', line) or (found and re.search(r'[\t;,|][ "]*(https?:)?/', line)):
             break
         if line.startswith("# "):
             continue
@@ -81,8 +82,8 @@ def _column(lines: list[str], header: int, delimiter: str, column: int) -> Cells
                 raise ValueError(
                     f"line {number}: more cells than headings; put quotes around a cell with {delimiter!r}"
                 )
-            cell = cells[column].strip(PADDING) if column < len(cells) else ""
-            if cell and not cell.startswith("#") and not re.match(r"#\D", cells[0]):
+            cell = _uncommented(cells[column]).strip(PADDING) if column < len(cells) else ""
+            if cell and not re.match(r"#\D", cells[0]):
                 yield number, cell
             number = header + reader.line_num + 1
     except csv.Error:
@@ -93,7 +94,7 @@ def _plain(lines: list[str], table: bool) -> Cells:
     rows = [
         (number, row)
         for number, line in enumerate(lines, 1)
-        if (row := re.split(r"(?:^|\s)#", line, maxsplit=1)[0].strip(PADDING + ";,"))
+        if (row := _uncommented(line).strip(PADDING + ";,"))
     ]
     # A path may have a comma in it, but when every one does, these are columns.
     table = table or (len(rows) > 1 and all(_divided(row) for _, row in rows))
@@ -107,6 +108,10 @@ def _plain(lines: list[str], table: bool) -> Cells:
             )
         if row:
             yield number, row
+
+
+def _uncommented(text: str) -> str:
+    return re.split(r"(?:^|\s)#", text, maxsplit=1)[0]
 
 
 def _divided(row: str) -> bool:

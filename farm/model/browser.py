@@ -137,7 +137,7 @@ class StoredOrigin(Input):
     model_config = ConfigDict(extra="allow")
 
     origin: str
-    local_storage: list[StoredItem] = []
+    local_storage: list[StoredItem] = Field(default_factory=list)
 
 
 class StorageState(Input):
@@ -145,8 +145,8 @@ class StorageState(Input):
 
     model_config = ConfigDict(extra="ignore")
 
-    cookies: list[dict[str, Any]] = []
-    origins: list[dict[str, Any]] = []
+    cookies: list[dict[str, Any]] = Field(default_factory=list)
+    origins: list[dict[str, Any]] = Field(default_factory=list)
 
     @classmethod
     def spelled_out(cls, data: Any) -> Any:

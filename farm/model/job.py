@@ -47,11 +47,11 @@ class Job(Input):
     """Without a scheme it gets `https://` (`http://` for localhost). `user:password@` becomes `basicAuth`."""
     name: Line | None = Field(default=None, min_length=1, max_length=200)
     """What results and the baseline call the job. Default: its URL's path and query."""
-    steps: list[Step] = Field(default=[], max_length=MAX_STEPS)
+    steps: list[Step] = Field(default_factory=list, max_length=MAX_STEPS)
     """Structured steps or command lines. The first failure stops the job."""
-    commands: list[Step] = Field(default=[], max_length=MAX_STEPS)
+    commands: list[Step] = Field(default_factory=list, max_length=MAX_STEPS)
     """Run after `steps`."""
-    secrets: dict[str, str] = Field(default={}, repr=False)
+    secrets: dict[str, str] = Field(default_factory=dict, repr=False)
     """Values for `{{name}}` in the URL, steps and credentials. They appear in no log or result."""
     repeatable: bool | None = None
     """Whether it may run again after it has clicked, typed or run script. Default: only in a suite."""
@@ -102,21 +102,21 @@ class Job(Input):
     """Accept self-signed certificates."""
     throttle: Throttle | None = None
     """Slow the network down."""
-    cookies: list[Cookie] = Field(default=[], repr=False)
+    cookies: list[Cookie] = Field(default_factory=list, repr=False)
     """Set before the page loads."""
     storage_state: StorageState | None = Field(default=None, repr=False)
     """Playwright's storage state. In a file on your own disk, its path."""
-    headers: Headers = Field(default={}, repr=False)
+    headers: Headers = Field(default_factory=dict, repr=False)
     """Sent only to the target's origin and to `authOrigins`."""
     basic_auth: Credentials | None = Field(default=None, repr=False)
     """Sent only to the target's origin and to `authOrigins`."""
-    auth_origins: list[Annotated[Url, AfterValidator(origin)]] = []
+    auth_origins: list[Annotated[Url, AfterValidator(origin)]] = Field(default_factory=list)
     """Further origins that get `headers` and `basicAuth`."""
-    hide: list[Css] = []
+    hide: list[Css] = Field(default_factory=list)
     """CSS selectors of elements to make invisible."""
-    mask: list[Css] = []
+    mask: list[Css] = Field(default_factory=list)
     """CSS selectors of elements to cover with a flat colour."""
-    block: list[Filled] = []
+    block: list[Filled] = Field(default_factory=list)
     """URL patterns of requests to refuse."""
 
     output_dir: str | None = None

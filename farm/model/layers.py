@@ -47,6 +47,7 @@ class Layers:
         self._last_steps = [step for key in STEPS for step in _listed(overrides.get(key))]
         self._in_suite = in_suite
         self._bare: dict[str | None, Job] = {}
+        self._lines: dict[str, AnyStep] = {}
         self.shared = merged(self._defaults, self._overrides)
 
     def check(self) -> None:
@@ -55,7 +56,7 @@ class Layers:
             self._defaults |= _read_once(self._defaults)
         self._overrides |= _read_once(self._overrides)
         with within("commands"):
-            self._last_steps = _read_steps(self._last_steps)
+            self._last_steps = _read_steps(self._last_steps, self._lines)
 
     def devices(self, keys: Keys, of_suite: list[str]) -> list[str | None]:
         """The devices to run a job on. None leaves its screen to the layers."""
@@ -102,6 +103,10 @@ class Layers:
         keys = merged(merged(lower, keys), self._overrides)
         if self._last_steps:
             keys["commands"] = [*_listed(keys.get("commands")), *self._last_steps]
+        for key in STEPS:
+            if isinstance(keys.get(key), list):
+                with within(key):
+                    keys[key] = _read_steps(keys[key], self._lines)
         job = _checked(_below_base(keys, base))
         if job.clock is None:
             job.clock = "stepped" if self._in_suite and not job.headed else "live"
@@ -120,15 +125,20 @@ def _read_once(layer: Keys) -> Keys:
     for key in STEPS:
         if isinstance(layer.get(key), list):
             with within(key):
-                values[key] = _read_steps(layer[key])
+                values[key] = _read_steps(layer[key], {})
     return values
 
 
-def _read_steps(written: list[Any]) -> list[AnyStep]:
+def _read_steps(written: list[Any], lines: dict[str, AnyStep]) -> list[AnyStep]:
+    """`lines` remembers command lines, which repeat from job to job."""
     steps = []
-    for index, step in enumerate(written):
-        with within(index):
-            steps.append(read_step(step))
+    for index, each in enumerate(written):
+        if not (isinstance(each, str) and (step := lines.get(each))):
+            with within(index):
+                step = read_step(each)
+            if isinstance(each, str):
+                lines[each] = step
+        steps.append(step)
     return steps
 
 
@@ -166,6 +176,6 @@ def _below_base(keys: Keys, base: str | None) -> Keys:
                     step.model_copy(update={"url": normalize(under(base, step.url))})
                     if isinstance(step, Open | Tab) and step.url and step.url.startswith("/")
                     else step
-                    for step in _read_steps(keys[key])
+                    for step in _read_steps(keys[key], {})
                 ]
     return keys

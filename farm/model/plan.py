@@ -73,8 +73,7 @@ def moved(planned: PlannedJob, base_url: str) -> PlannedJob:
     """The same job, with the same identity, on another deploy. Raises InputError."""
     with reported():
         move = Move(planned.base or planned.origin, normalize(base_url).rstrip("/"))
-    own = planned.origin == origin(move.source)
-    target = origin(move.target) if own else planned.origin
+    target = origin(move.url(planned.origin))
     return planned.model_copy(update={"job": move.job(planned.job), "origin": target, "base": move.target})
 
 
@@ -198,7 +197,7 @@ class _Planner:
     def _placed(self, job: Job, keys: Keys) -> PlannedJob:
         job = self.move.job(job)
         trusted = origin(self.move.target)
-        if site(job.url) != site(trusted) and has_credentials(keys):
+        if has_credentials(keys) and origin(job.url) != trusted:
             # Credentials that a job brings are for its own site, which must not get the suite's.
             job = self.layers.with_only_own_credentials(job, keys)
             trusted = origin(job.url)
@@ -217,7 +216,7 @@ class _Planner:
 def _planned(job: Job, base: str, trusted: str) -> PlannedJob:
     name = job.name or _path(job.url, base)
     identity = name if job.device in (None, DESKTOP) else f"{name} [{job.device}]"
-    return PlannedJob.model_construct(job=job, name=name, identity=identity, origin=trusted, base=base)
+    return PlannedJob(job=job, name=name, identity=identity, origin=trusted, base=base)
 
 
 def _path(url: str, base: str) -> str:

@@ -464,8 +464,8 @@ class Record(BaseStep):
 
 AnyStep = (
     Open | History | Tab | Frame | Dialog
-    | Click | Check | Hover | Focus | ScrollIntoView | Fill | Type | KeyboardType | Key | Select | Drag | Upload
-    | MouseMove | MouseButton | MouseWheel | Scroll | Wait
+    | Click | Check | Hover | Focus | ScrollIntoView | Fill | Type | KeyboardType | Key | Select
+    | Drag | Upload | MouseMove | MouseButton | MouseWheel | Scroll | Wait
     | Snapshot | Screenshot | Checkpoint | Mark | Tour | Eval | Get | Is | Expect
     | SetViewport | SetDevice | SetMedia | SetGeo | SetOffline | SetHeaders | SetCredentials
     | Cookies | Storage | Route | Record
@@ -496,9 +496,12 @@ def read_step(written: Any) -> AnyStep:
         )
     if not (model := actions().get(keys["action"])):
         raise ValueError(unknown("action", keys["action"], actions()))
-    blanks = {key for key in OPPI_KEYS if keys.get(key) in ("", 0, None) and key not in model.model_fields}
-    if model in (Wait, Scroll, Screenshot):
-        blanks |= {key for key in OPPI_KEYS if keys.get(key) == ""}
+    blanks = {
+        key
+        for key in keys.keys() & OPPI_KEYS
+        if not keys[key]
+        and (key not in model.model_fields or (keys[key] == "" and model in (Wait, Scroll, Screenshot)))
+    }
     return model.model_validate({key: value for key, value in keys.items() if key not in blanks})
 
 

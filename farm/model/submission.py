@@ -14,9 +14,9 @@ class Submission(Input):
 
     format_version: Literal[1] = 1
     suite: Suite | None = None
-    jobs: list[JobKeys] = Field(default=[], max_length=MAX_JOBS, repr=False)
+    jobs: list[JobKeys] = Field(default_factory=list, max_length=MAX_JOBS, repr=False)
     """Lone jobs: each a Job, its keys or its URL."""
-    overrides: JobKeys = Field(default={}, repr=False)
+    overrides: JobKeys = Field(default_factory=dict, repr=False)
     """Job keys that win over every job's own. Steps, selectors and patterns are added to its own."""
     base_url: Base | None = None
     """The deploy to record instead of the one that the jobs name."""

@@ -64,9 +64,9 @@ class Sitemap(Input):
     """Where a worker reads it. In a suite on your own disk, `file` names a sitemap there instead."""
     entries: list[str] | None = None
     """Its URLs, where it has been read already."""
-    include: list[Filled] = Field(default=[], max_length=MAX_GLOBS)
+    include: list[Filled] = Field(default_factory=list, max_length=MAX_GLOBS)
     """Globs of the paths to keep, such as `/docs/**`. Default: all."""
-    exclude: list[Filled] = Field(default=[], max_length=MAX_GLOBS)
+    exclude: list[Filled] = Field(default_factory=list, max_length=MAX_GLOBS)
     """Globs of the paths to leave out."""
 
     @classmethod
@@ -102,9 +102,9 @@ class Suite(Input):
     """What its baselines are filed under. Default: the file's stem."""
     base_url: Base | None = None
     """What relative URLs start from, and the origin that gets headers, basic auth and cookies."""
-    devices: list[DeviceName] = []
+    devices: list[DeviceName] = Field(default_factory=list)
     """Each job runs on each of them, unless it names its own device or viewport."""
-    defaults: JobKeys = Field(default={}, repr=False)
+    defaults: JobKeys = Field(default_factory=dict, repr=False)
     """Job keys that every job starts from."""
     login: JobKeys | None = Field(default=None, repr=False)
     """A job that runs once, unrecorded, before the others. They start with its cookies and storage."""
@@ -112,7 +112,7 @@ class Suite(Input):
     """Adds a job for each of its pages that `jobs` lacks."""
     per_host: int | None = Field(default=None, ge=1, le=10_000)
     """The most jobs that may run at once on one host."""
-    jobs: list[JobKeys] = Field(default=[], max_length=MAX_JOBS, repr=False)
+    jobs: list[JobKeys] = Field(default_factory=list, max_length=MAX_JOBS, repr=False)
     """URLs, or jobs."""
 
     @classmethod

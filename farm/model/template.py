@@ -56,7 +56,7 @@ def filled_url(url: str, values: Values) -> str:
 
 
 def filled_step(step: AnyStep, values: Values) -> AnyStep:
-    if step.action in NEVER_FILLED:
+    if step.action in NEVER_FILLED or "{{" not in repr(vars(step)):
         return step
     fillers: dict[str, Callable[[Any, Values], Any]] = {
         "selector": _target,

@@ -50,6 +50,8 @@ storageState: {cookies: [{name: a, value: 1, domain: x, secure: true, expires: -
             "line 4: put quotes around a value that starts with {",
         ),
         ('steps:\n  - fill "#a" "hunter2: x"', "has ': ' in it"),
+        ("secrets: {pw: a,hunter2}", "quotes around a value with a comma"),
+        ("secrets: {pw:hunter2}", "a space after each :"),
         ("secrets: {pw: *hunter2}", "starts with *"),
         ("secrets: {pw: &hunter2 }", "starts with &"),
         ("secrets: {pw: !hunter2 }", "starts with !"),

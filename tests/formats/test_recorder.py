@@ -72,6 +72,7 @@ def test_every_kind_of_selector_is_kept_with_the_vague_ones_last(jobs_of):
     ("content", "message"),
     [
         (flow({"type": "customStep", "name": "x"}), "steps[3]: a 'customStep' step cannot be replayed"),
+        (flow({"type": "keyDown", "key": "Entr"}), "did you mean 'Enter'?"),
         (flow({"type": "click"}), "steps[3].selectors: has no selector"),
         (json.dumps({"title": "x", "steps": START[:1]}), "no `navigate` step"),
     ],

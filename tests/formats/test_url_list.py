@@ -35,6 +35,11 @@ def test_paths_go_below_the_base(jobs_of):
     ]
 
 
+def test_a_row_that_looks_like_a_heading_is_not_lost(jobs_of):
+    assert len(jobs_of("pages.txt", "a.example/1\na.example/short-urls\na.example/2")) == 3
+    assert len(jobs_of("pages.csv", "Title,Path\nHome,/\nLinks,/links\n", base_url=A)) == 2
+
+
 def test_a_list_has_no_variables(jobs_of, monkeypatch):
     monkeypatch.setenv("PW", "hunter2")
     assert [job.url for job in jobs_of("pages.txt", A + "?${PW}")] == [A + "?${PW}"]
@@ -49,6 +54,7 @@ def test_a_list_has_no_variables(jobs_of, monkeypatch):
         (f"{A},Home\n{A}b,More\n", "header row"),
         (f"{A},Home\n", "header row"),
         (f"Home,{A}\n", "header row"),
+        (f"Title,URL\nMore,{B}\n", "line 2: more cells than headings"),
         (f"{A} {A}b\n", "line 1: not one URL"),
         (f'URL,Title\n{A},"Home\n{A}b,More\n', "a quote is not closed"),
         (A.encode("utf-16"), "save the file as UTF-8"),
