@@ -23,9 +23,10 @@ from farm.model.urls import is_absolute
 
 Source = str | Path | Job | Mapping[str, Any]
 
-SUITE_KEYS = {"jobs", "sitemap", "defaults", "devices", "login", "baseUrl", "base_url"}
+# `job` is no key, but whoever wrote it meant a suite and should be told of `jobs`.
+SUITE_KEYS = {"job", "jobs", "sitemap", "defaults", "devices", "login", "baseUrl", "base_url"}
 SITEMAP_URL = re.compile(r"[^?#]*[^/?#]/[^?#]*(?:\.xml(?:\.gz)?|sitemap[\w-]*\.txt)(?:\?.*)?", re.I)
-YAML_START = re.compile(rb"(?:\xef\xbb\xbf)?(?:[ \t]*(?:#.*)?\r?\n)*(?:---|- |[\w$-]+:(?:\s|$))")
+YAML_START = re.compile(rb"(?:\xef\xbb\xbf)?(?:[ \t]*(?:#[^\r\n]*)?\r?\n)*(?:---|- |[\w$-]+:(?:\s|$))")
 JSON_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:\{|\[\s*[\"{\]])")
 
 

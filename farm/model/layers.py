@@ -1,5 +1,6 @@
 """Build a job from its layers: a suite's defaults, its own keys, and the submitter's flags."""
 
+import re
 from typing import Any
 
 from farm.model.browser import Cookie, one_line
@@ -65,6 +66,9 @@ class Layers:
         return list(of_suite)
 
     def job(self, keys: Keys, base: str | None = None, device: str | None = None) -> Job:
+        if not base and not self._in_suite and re.match(r"[\w-]+(/(?!/)|$)", str(keys.get("url", ""))):
+            # With no base in sight, a bare word is a host.
+            keys = keys | {"url": f"//{keys['url']}"}
         if len(keys) == 1 and isinstance(url := keys.get("url"), str) and not self._has_steps():
             with within("url"):
                 url, credentials = split_credentials(under(base, url))

@@ -18,8 +18,10 @@ Model = TypeVar("Model", bound=BaseModel)
 NAME = r"[A-Za-z_][A-Za-z0-9_-]*"
 # A backslash in front keeps the braces as they are.
 PLACEHOLDER = re.compile(rf"(\\?)\{{\{{ *({NAME}) *\}}\}}")
-QUOTED = r"""'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*\""""
-SCRIPT_TEXT = re.compile(rf"(//[^\n]*|/\*.*?(?:\*/|$)|{QUOTED}|`(?:\\.|[^`\\])*`)", re.DOTALL)
+# Comments and strings. One left open runs to its end, which keeps the search linear.
+SCRIPT_TEXT = re.compile(
+    r"""(//[^\n]*|/\*.*?(?:\*/|$)|'(?:\\.|[^'\\\n])*'?|"(?:\\.|[^"\\\n])*"?|`(?:\\.|[^`\\])*`?)""", re.DOTALL
+)
 NUMBER = re.compile(r"0|[1-9][0-9]{0,14}")
 # These name chapters and files, where no secret may go.
 NEVER_FILLED = {"checkpoint", "mark", "name", "files", "device"}
@@ -104,7 +106,7 @@ def _target(target: Any, values: Values) -> Any:
     if target.startswith("text=") and PLACEHOLDER.search(target):
         # Unlike `text=…`, a Find gives no meaning to quotes, slashes or `>>`.
         text = target.removeprefix("text=")
-        exact = bool(re.fullmatch(QUOTED, text))
+        exact = text[0] == text[-1] and text[0] in "'\""
         find = Find(by="text", value=text[1:-1] if exact else text, exact=exact)
         return filled_plainly(find, values)
     return _selector(target, values)

@@ -16,13 +16,16 @@ DEFAULT_PORTS = {"http": 80, "https": 443, "ws": 80, "wss": 443}
 
 # A browser ends the host at a backslash too. Reading it otherwise would send credentials astray.
 PARTS = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*)://(?:([^/?#\\]*)@)?([^/?#\\]*)(.*)", re.DOTALL)
-SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*):(?!\d+(?:[/?#]|$)|[^/?#]*@)")
+# `host:8080` and `user:password@host` have no scheme.
+SCHEME = re.compile(
+    r"(mailto|javascript|data|[a-z][a-z0-9+.-]*(?!:\d+(?:[/?#]|$)|:[^/?#]*@)):", re.IGNORECASE | re.ASCII
+)
 HOST_AND_PORT = re.compile(r"(\[[0-9a-fA-F:.]+\]|[^:\[\]]+)(?::([0-9]{0,5}))?")
 LOOPBACK = re.compile(
     r"(?:[^/?#]*@)?" r"(?:(?:[\w.-]+\.)?localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1\])(?:[:/?#]|$)", re.I
 )
 STARTS_WITH_HOST = re.compile(
-    r"(?:[^/?#\s@]*:[^/?#\s]*@)?"
+    r"(?:[^/?#\s@:]*:[^/?#\s]*@)?"
     r"(?:localhost|\d+(?:\.\d+){3}|\[[0-9a-f:.]+\]|[\w-]+(?=:\d)"
     r"|(?:[\w-]+\.)+(?!(?:s?html?|xhtml|php|aspx?|jsp|xml|json|ya?ml|txt|[ct]sv|pdf|gz|svg|png|xlsx?)\b)"
     r"(?:xn--[\w-]+|[^\W\d_]{2,}))"
@@ -34,6 +37,7 @@ CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 def is_absolute(text: str) -> bool:
     """Whether it has a scheme or starts with something that reads as a host."""
+    text = text[:MAX_URL_LENGTH]
     return bool(SCHEME.match(text) or STARTS_WITH_HOST.match(text) or text.startswith("//"))
 
 

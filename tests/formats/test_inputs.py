@@ -34,6 +34,7 @@ def test_a_sitemaps_url_is_left_for_a_worker_to_read():
     "text",
     [
         "# pages\nhttps://a.example/x\n",
+        pytest.param("# pages\r\n" * 100 + "https://a.example/x\r\n", id="many comments"),
         "# a job\nurl: a.example/x\n",
         '{\n\t"jobs": ["a.example/x"]}',
         "<urlset><url><loc>https://a.example/x</loc></url></urlset>",

@@ -83,6 +83,7 @@ def test_shorthands_are_spelled_out_and_a_job_survives_json():
         ({"url": "ftp://ada:hunter2@example.com"}, "url: only http and https"),
         ({"url": "https://ada:hunter2@exa mple.com"}, "url: the URL has no valid host"),
         ({"url": "https://example.com:99999"}, "url: the URL has no valid host and port"),
+        ({"url": "mailto:ada@example.com"}, "not 'mailto:'"),
         ({"url": "/pricing"}, "url: a path needs a base"),
         ({"url": "https://{{host}}/"}, "not for its host"),
         ({"url": "example.com?q={{nope}}"}, "url: unknown {{name}} 'nope'"),

@@ -32,6 +32,10 @@ def test_a_lone_job_is_live_and_runs_again_only_if_it_just_looks():
     ]
 
 
+def test_a_bare_word_is_a_lone_jobs_host():
+    assert plan(submitted(jobs=["intranet/a"])).jobs[0].job.url == "https://intranet/a"
+
+
 def test_a_suite_is_jobs_times_devices_stepped_repeatable_and_toured():
     suite = {
         "baseUrl": SHOP,
@@ -164,6 +168,7 @@ def test_a_job_on_another_site_sends_only_its_own_credentials():
     [
         ({"jobs": []}, "nothing to record"),
         ({"jobs": ["/a"]}, "jobs[0].url: a path needs a base"),
+        ({"jobs": [":" * 200_000]}, "jobs[0].url: a path needs a base"),
         ({"jobs": ["pricing"]}, "jobs[0].url: a path needs a base"),
         ({"baseUrl": SHOP, "jobs": ["/a", f"{SHOP}/a"]}, "jobs[1]: jobs[0] is also '/a'"),
         (
