@@ -98,9 +98,11 @@ def test_webrtc_sends_no_datagram_past_the_proxy(record, site):
     with socket.socket(type=socket.SOCK_DGRAM) as stun:
         stun.bind(("127.0.0.1", 0))
         page = f"""<p>Calling</p><script>
-        const peer = new RTCPeerConnection({{iceServers: [{{urls: "stun:127.0.0.1:{stun.getsockname()[1]}"}}]}});
+        const iceServers = [{{urls: "stun:127.0.0.1:{stun.getsockname()[1]}"}}];
+        const peer = new RTCPeerConnection({{iceServers}});
         peer.createDataChannel("");
-        peer.setLocalDescription().then(() => setTimeout(() => document.body.append("Offered"), 500))</script>"""
+        peer.setLocalDescription().then(() => setTimeout(() => document.body.append("Offered"), 500));
+        </script>"""
         assert record(site.add("/", page), steps=[{"action": "wait", "text": "Offered"}]).error is None
         with pytest.raises(BlockingIOError):
             stun.recv(1, socket.MSG_DONTWAIT)
