@@ -2,7 +2,7 @@ BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 PYTEST_ARGS ?= -n auto --maxprocesses 4 --dist loadfile
 
-.PHONY: demo test lint format docs tools
+.PHONY: demo test lint format docs tools bench-regression
 
 demo: .venv/.installed  ## Record the example site on an embedded farm
 	@.venv/bin/python scripts/install.py demo
@@ -27,6 +27,9 @@ format: .venv/.installed
 docs: .venv/.installed  ## Rewrite the pages that are generated from the code
 	.venv/bin/python scripts/cli_reference.py
 	.venv/bin/python scripts/generate_reference.py
+
+bench-regression: tools  ## ARGS takes --pages N and --slots N
+	.venv/bin/python benchmarks/regression.py $(ARGS)
 
 .venv/.installed: pyproject.toml constraints.txt
 	@PYTHON="$(PYTHON)" sh scripts/venv.sh

@@ -78,7 +78,7 @@ def from_npm() -> bool:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "package.json").write_text(json.dumps({"private": True, "dependencies": NPM}))
     # Install scripts would download browsers and report statistics.
-    quiet = ["--ignore-scripts", "--no-package-lock", "--no-audit", "--no-fund", "--loglevel=error"]
+    quiet = ["--ignore-scripts", "--no-package-lock", "--no-audit", "--no-fund", "--no-update-notifier"]
     if not run("npm", "install", "--prefix", folder, *quiet):
         return False
     for binary in folder.glob("node_modules/agent-browser/bin/agent-browser-*"):
