@@ -22,6 +22,8 @@ COMMANDS = {
     "cancel": "farm.cli.changes:cancel",
     "retry": "farm.cli.changes:retry",
     "prune": "farm.cli.changes:prune",
+    "learn": "farm.cli.learning:learn",
+    "replay": "farm.cli.learning:replay",
 }
 """Commands that need a browser come from `workers`, through the entry points `farm.commands`."""
 INTERRUPTED = 130

@@ -11,6 +11,7 @@ from farm.formats.documents import parse_json, parse_yaml
 from farm.formats.files import decoded, read_file
 from farm.formats.recorder import is_recording, recorded_job
 from farm.formats.sitemap import read_sitemap_file
+from farm.formats.traces import Replay, find_trace, read_trace
 from farm.formats.variables import Variables
 from farm.model.browser import MAX_UPLOAD_BYTES
 from farm.model.job import Job
@@ -21,6 +22,7 @@ from farm.model.suite import Suite
 from farm.model.syntax import command_keys
 
 TYPED = ("text", "value", "body", "headers", "username", "password")
+TRACE_KEYS = ("trace", "params", "allowLossy")
 
 
 def load_job(keys: Mapping[str, Any], folder: Path = Path()) -> Job:
@@ -75,6 +77,10 @@ class Disk:
             written = {"url": written}
         if not isinstance(written, dict):
             return written
+        if "trace" in written:
+            own = self.job({key: value for key, value in written.items() if key not in TRACE_KEYS})
+            with within("trace"):
+                return merged(self._trace(written), own)
         variables = Variables(self._environ)
         keys = Job.given({key: value for key, value in written.items() if key != "file"})
         for key, value in keys.items():
@@ -138,6 +144,19 @@ class Disk:
                     f"{shown(str(name))}: {error}" if "{" not in str(name) else "not a path"
                 ) from None
         return self._read[read.__name__, path]
+
+    def _trace(self, written: Keys) -> Keys:
+        from farm.settings import load_settings
+
+        variables, params = Variables(self._environ), written.get("params") or {}
+        if not isinstance(params, dict) or any(isinstance(x, dict | list | None) for x in params.values()):
+            raise ValueError("`params` gives each parameter one value, such as {species: Snowy owl}")
+        path = find_trace(str(variables.plain(written["trace"])), load_settings().home, self._folder)
+        replay = Replay(self._file(path.absolute(), read_trace))
+        # Nobody reads a suite's warnings before it runs.
+        if replay.gaps and written.get("allowLossy") is not True:
+            raise ValueError(f"it is lossy. {' '.join(replay.gaps)} To run it so, add `allowLossy: true`")
+        return replay.job({str(k): variables.plain(str(v)) for k, v in params.items()}, self._environ)
 
     def _job_file(self, path: Path) -> Keys:
         data = read_document(path)

@@ -1,0 +1,1 @@
+"""Learning a task by listening to a browser that somebody drives by hand."""

@@ -1,0 +1,23 @@
+"""The ways in which a typed value comes back from a page."""
+
+import html
+import json
+import re
+from functools import cache
+
+
+def any_spelling(value: str) -> str:
+    """A pattern for the value as it is, and as URLs, HTML, JSON, YAML and scripts escape it."""
+    return "".join(map(_any_escape, value))
+
+
+@cache
+def _any_escape(character: str) -> str:
+    # One character at a time, since each kind of encoder escapes a different set of them.
+    if character.isascii() and character.isalnum():
+        return character
+    percent = "".join(f"%{byte:02X}" for byte in character.encode(errors="replace"))
+    forms = {character, percent, percent.lower(), percent.replace("%", "%25"), f"\\{character}"}
+    forms |= {html.escape(character), json.dumps(character)[1:-1]}
+    forms |= {"'": {"''", "&#39;"}, " ": {"+", "%2B", "\xa0"}, "\n": {" ", "%0D%0A"}}.get(character, set())
+    return f"(?:{'|'.join(map(re.escape, sorted(forms, key=lambda form: (-len(form), form))))})"
