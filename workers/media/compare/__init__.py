@@ -1,0 +1,1 @@
+"""Holding takes against a baseline. Wherever there is a list of takes, the baseline comes first."""
