@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 from farm.model.recording import Failure, PageMessage, Recording
 from workers.browser.visit import Visit
 from workers.media.stills import flat_shade
+from workers.terms import Guard
 
 LONGEST_MESSAGE = 2_000
 LONGEST_OUTPUT = 200_000
@@ -12,7 +13,8 @@ LONGEST_OUTPUT = 200_000
 NOTICEABLE_LOSS = 3
 
 
-def account(draft: Recording, visit: Visit, failure: Failure | None, refusals: dict[str, str]) -> Recording:
+def account(draft: Recording, visit: Visit, failure: Failure | None, guard: Guard | None) -> Recording:
+    refusals = guard.refusals() if guard else {}
     recorder, journal, fps = visit.recorder, visit.window.journal, visit.clock.fps
 
     def text(value: str, limit: int = LONGEST_MESSAGE) -> str:
@@ -39,7 +41,7 @@ def account(draft: Recording, visit: Visit, failure: Failure | None, refusals: d
             f"About {visit.clock.frames_lost} frames were lost, as the page or the machine was too busy to "
             f"draw {fps} a second. `clock: stepped` loses none."
         )
-    failure = _cause(failure, draft, recorder.error, refusals)
+    failure = _cause(failure, draft, recorder.error, guard, refusals)
     picture = (
         recorder.pictures.get(visit.tab.number)
         if visit.window.tabs and hasattr(visit.window, "current")
@@ -77,13 +79,20 @@ def account(draft: Recording, visit: Visit, failure: Failure | None, refusals: d
 
 
 def _cause(
-    failure: Failure | None, draft: Recording, unwritten: Exception | None, refusals: dict[str, str]
+    failure: Failure | None,
+    draft: Recording,
+    unwritten: Exception | None,
+    guard: Guard | None,
+    refusals: dict[str, str],
 ) -> Failure | None:
     if unwritten:
         also = f" The job had failed too. {failure.message}" if failure else ""
         return Failure(code="encode_failed", message=f"A clip could not be written: {unwritten}.{also}")
-    if failure and failure.code == "navigation_failed" and draft.final_url:
+    if guard and failure and failure.code == "navigation_failed" and draft.final_url:
         url = urlsplit(draft.final_url)
-        if refusal := refusals.get(f"{url.hostname}:{url.port or (443 if url.scheme == 'https' else 80)}"):
+        address = f"{url.hostname}:{url.port or (443 if url.scheme == 'https' else 80)}"
+        if cause := guard.failure(address):
+            failure.message = failure.message.replace("ERR_SOCKS_CONNECTION_FAILED", cause)
+        if refusal := refusals.get(address):
             return Failure(code="egress_refused", message=refusal, step=failure.step)
     return failure

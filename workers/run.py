@@ -104,6 +104,13 @@ class Run:
         self.visit.window.journal.step = None
         await self.visit.clock.hold(self.job.tail_wait_ms)
         await self._settle()
+        recorder = self.visit.recorder
+        if (
+            self.terms.compared
+            and recorder.take
+            and not any(it.kind == "checkpoint" for it in recorder.shelf.media)
+        ):
+            await stills.checkpoint(self.visit, "end")
         if not self.acted:
             await self._notice_login_page()
 
@@ -162,7 +169,7 @@ class Run:
         else:
             await asyncio.to_thread(recorder.develop, self.visit.secrets.scrub)
         draft.stage_seconds["encode"] = time.monotonic() - started
-        return account(draft, self.visit, failure, self.terms.guard.refusals() if self.terms.guard else {})
+        return account(draft, self.visit, failure, self.terms.guard)
 
     async def _perform(self, step: steps.AnyStep) -> str | None:
         await self._leave_closed_tab()

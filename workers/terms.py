@@ -16,6 +16,9 @@ class Guard(Protocol):
     @property
     def url(self) -> str: ...
 
+    def failure(self, address: str) -> str | None:
+        """Why it could not reach `host:port`, in Chromium's words."""
+
     def refusals(self) -> dict[str, str]:
         """For each `host:port` that it has refused since the last call, a sentence for the user."""
 
@@ -32,6 +35,8 @@ class Terms:
     """Called before the first step that acts. It may block, and what it raises reaches the caller."""
     unless_fingerprint: str | None = None
     """A recording with this fingerprint is not encoded, and has no media."""
+    compared: bool = False
+    """The recording will be judged, so a job with no checkpoint gets one at its end."""
     probes: Sequence[Difference] = ()
     """Places at which to name the element."""
     guard: Guard | None = None

@@ -36,6 +36,8 @@ def describe(step: AnyStep) -> str:
     private = {"script", "headers", "username", "password", "body"}
     private |= {"wait": set(), "storage": {"value"}}.get(step.action, {"text"})
     keys |= dict.fromkeys(private & keys.keys(), HIDDEN)
+    if len(keys.get("key", "")) == 1 and step.action != "storage":
+        keys["key"] = HIDDEN
     if "cookie" in keys:
         keys["cookie"] = {"name": keys["cookie"]["name"], "value": HIDDEN}
     if "files" in keys:

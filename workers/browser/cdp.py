@@ -72,6 +72,9 @@ class Pipe(asyncio.Protocol):
         if not self.closed.is_set():
             self._transport.write(data + b"\0")
 
+    def close(self) -> None:
+        self._transport.abort()
+
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         assert isinstance(transport, asyncio.Transport)
         self._transport = transport

@@ -133,6 +133,7 @@ async def _connect(playwright: Playwright, pipe: Pipe, folder: Path) -> Browser:
         for task in tasks:
             task.cancel()
         server.close()
+        pipe.close()  # With Playwright's driver gone, the browser is of no more use.
 
     address = str(folder / "relay")
     server = await unix_serve(relay, address, compression=None, max_size=None, ping_interval=None)

@@ -32,11 +32,17 @@ TCP_ONLY = "--disable-quic --force-webrtc-ip-handling-policy=disable_non_proxied
 # A tab and its iframes stay in one process, so one clock and one set of request rules cover them all.
 # Jobs never share a process: each has its own context.
 ONE_PROCESS_A_TAB = "--disable-site-isolation-trials --enable-features=NetworkServiceInProcess2"
-FEATURES_OFF = """
-RenderDocument ProactivelySwapBrowsingInstance SpareRendererForSitePerProcess IsolateSandboxedIframes
-OriginAgentClusterDefaultEnabled PaintHolding HttpsUpgrades Translate MediaRouter OptimizationHints
-Prerender2 NetworkTimeServiceQuerying AutofillServerCommunication
-"""
+FEATURES_OFF = (
+    *("RenderDocument", "SpareRendererForSitePerProcess", "IsolateSandboxedIframes"),
+    *("OriginAgentClusterDefaultEnable", "PaintHolding", "HttpsUpgrades", "Prerender2"),
+    # These call Google.
+    *("Translate", "MediaRouter", "OptimizationHints", "NetworkTimeServiceQuerying"),
+    "AutofillServerCommunication",
+    # Paints "Debugger paused" over a page whenever it opens a popup.
+    "ShowHudDisplayForPausedPages",
+    # After a click, holds back answers until a frame, while the stepped clock holds back the frame.
+    "DeferRendererTasksAfterInput",
+)
 HEADLESS = """
 --headless
 --blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4
@@ -57,7 +63,7 @@ def flags(mode: Mode, profile: Path, sandbox: bool) -> list[str]:
         f"--user-data-dir={profile}",
         f"--js-flags=--max-old-space-size={HEAP_LIMIT_MB}",
     ]
-    chosen.append("--disable-features=" + ",".join(FEATURES_OFF.split()))
+    chosen.append("--disable-features=" + ",".join(FEATURES_OFF))
     if not sandbox:
         chosen.append("--no-sandbox")
     if not (Path("/dev/shm").is_dir() and shutil.disk_usage("/dev/shm").free >= SHARED_MEMORY_NEEDED):

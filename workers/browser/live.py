@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import math
 import time
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -31,7 +32,6 @@ class Feed:
     late_until: int = 0
     """Frames before this one came and went while the last picture was still on its way."""
     asked: int = 0
-    paused: bool = False
     heartbeat: asyncio.Task[None] | None = None
 
 
@@ -42,6 +42,8 @@ class LiveClock(Clock):
         self._monotonic_zero = time.monotonic()
         self._rolling = False
         self._feeds: dict[Tab, Feed] = {}
+        self._casts: Counter[Tab] = Counter()
+        """Chromium numbers each tab's casts from 1."""
         self._paced = int(window.chromium.browser.version.partition(".")[0]) >= SAMPLES_ON_REQUEST
         self._undrawn = self._unsent = 0
 
@@ -66,7 +68,7 @@ class LiveClock(Clock):
             await asyncio.gather(*map(self._flush, tabs))
         self._rolling = False
         for tab in tabs:
-            tab.send("Page.stopScreencast")
+            self._stop(tab)
 
     async def hold(self, ms: float) -> None:
         await asyncio.sleep(ms / 1000)
@@ -88,8 +90,7 @@ class LiveClock(Clock):
         """Chromium resizes the view for a screenshot, which is nothing that the page did."""
         stack = contextlib.ExitStack()
         if self._rolling:
-            self._feeds[tab].paused = True
-            tab.send("Page.stopScreencast")
+            self._stop(tab)
             stack.callback(self._start, tab)
         return stack
 
@@ -99,6 +100,7 @@ class LiveClock(Clock):
             self._start(tab)
 
     def _start(self, tab: Tab) -> None:
+        self._casts[tab] += 1
         self._feeds[tab] = Feed()
         tab.send("Page.enable")
         tab.send(
@@ -106,16 +108,22 @@ class LiveClock(Clock):
             {"format": "jpeg", "quality": JPEG_QUALITY, "maxFramesInFlight": 2, "sendLastFrame": True},
         )
 
+    def _stop(self, tab: Tab) -> None:
+        if self._feeds.pop(tab, None):
+            tab.send("Page.stopScreencast")
+
     async def _flush(self, tab: Tab) -> None:
         with contextlib.suppress(TimeoutError, CdpError, BrowserLostError):
             async with asyncio.timeout(FLUSH_SECONDS):
                 await tab.send("Runtime.evaluate", {"expression": TWO_FRAMES, "awaitPromise": True})
-                feed = self._feeds[tab]
-                await feed.started.wait()
-                await asyncio.sleep(min(2, feed.asked - self.upcoming + 2) / max(self.fps, 30))
+                # A new cast begins with a picture of the present, however far behind the old one was.
+                self._stop(tab)
+                self._start(tab)
+                await self._feeds[tab].started.wait()
 
     def _hear(self, tab: Tab, method: str, event: Message) -> None:
-        if method != "Page.screencastFrame" or not self._rolling or (feed := self._feeds[tab]).paused:
+        feed = self._feeds.get(tab)
+        if method != "Page.screencastFrame" or not feed or event["sessionId"] != self._casts[tab]:
             return
         metadata = event["metadata"]
         seconds = (

@@ -13,15 +13,16 @@ MASK = "[secret]"
 # A shorter secret is scrubbed only as a whole word: "ab" is in too many others.
 SHORTEST_ANYWHERE = 4
 # Cookies, headers and storage also hold things like "dark" and "en". Values this short are scrubbed
-# only where they are the whole text, or follow their own name.
+# only where they follow their own name.
 SHORTEST_CARRIED = 8
 LONGEST_CARRIED = 8192
+LONGEST_TYPED = 128
 
 
 class Secrets:
     def __init__(self, job: Job) -> None:
-        self._patterns: set[str] = set()
-        self._whole: set[str] = set()
+        self._patterns: dict[str, int] = {}
+        """Each with the length of what it stands for: the longest secret must match first."""
         self._regex: re.Pattern[str] | None = None
         for value in job.secrets.values():
             self.add(value)
@@ -45,7 +46,13 @@ class Secrets:
         }
         for text in filter(None, spellings):
             pattern = "".join(map(_in_any_url, text)) if text == value else re.escape(text)
-            self._remember(pattern if len(text) >= SHORTEST_ANYWHERE else rf"(?<![^\W_]){pattern}(?![^\W_])")
+            self._remember(pattern if len(text) >= SHORTEST_ANYWHERE else _whole_word(pattern), text)
+
+    def add_typed(self, value: str) -> None:
+        """A page sees a password grow, and may repeat each stage."""
+        self.add(value)
+        for length in range(SHORTEST_ANYWHERE, min(len(value), LONGEST_TYPED)):
+            self._remember(_whole_word("".join(map(_in_any_url, value[:length]))), value[:length])
 
     def add_login(self, username: str, password: str) -> None:
         self.add(password)
@@ -54,28 +61,31 @@ class Secrets:
     def add_carried(self, items: Iterable[tuple[str, str]]) -> None:
         for name, value in items:
             if len(value) < SHORTEST_CARRIED:
-                self._whole.add(value)
-                self._remember(rf"(?<={re.escape(name)}=){re.escape(value)}(?=;|$)" if value and name else "")
+                self._remember(rf"(?<={re.escape(name)}=){re.escape(value)}(?![^;\s\"])", value)
                 continue
             if len(value) <= LONGEST_CARRIED:
                 self.add(value)
             # The token within `Bearer …` or within stored JSON.
             for token in re.findall(r"[\w.~+/=-]{16,}", value)[:50]:
                 if re.search(r"\d", token) and not token.startswith("//"):
-                    self._remember(re.escape(token))
+                    self._remember(re.escape(token), token)
 
     def scrub(self, text: str) -> str:
-        if text and text in self._whole:
-            return MASK
         if not self._patterns:
             return text
-        self._regex = self._regex or re.compile("|".join(sorted(self._patterns, key=len, reverse=True)))
+        self._regex = self._regex or re.compile(
+            "|".join(sorted(self._patterns, key=self._patterns.__getitem__, reverse=True))
+        )
         return self._regex.sub(MASK, text)
 
-    def _remember(self, pattern: str) -> None:
-        if pattern and pattern not in self._patterns:
-            self._patterns.add(pattern)
+    def _remember(self, pattern: str, text: str) -> None:
+        if text and pattern not in self._patterns:
+            self._patterns[pattern] = len(text)
             self._regex = None
+
+
+def _whole_word(pattern: str) -> str:
+    return rf"(?<![^\W_]){pattern}(?![^\W_])"
 
 
 def _in_any_url(character: str) -> str:

@@ -20,6 +20,9 @@ JPEG = {"format": "jpeg", "quality": JPEG_QUALITY}
 PNG = {"format": "png", "optimizeForSpeed": True}
 # A page that posts itself messages without end would otherwise keep time from moving.
 TASKS_BEFORE_TIME_MOVES = 5000
+# Slivers of time must stay within one millisecond. After the quick ones they come ever slower, so that
+# they outlast any wait for the network.
+MOST_SLIVERS, QUICK_SLIVERS = 990, 10
 # How long Chromium may be silent, with no request open, before we stop waiting for the network in its way,
 # and before we take the page to be stuck.
 UNEXPLAINED_PAUSE_SECONDS = 3
@@ -42,6 +45,8 @@ class Stepping:
     changed_at: int = -2
     moving: bool = False
     dirty: bool = True
+    calm: bool = False
+    """Nothing has happened since the last frame that could have begun a request."""
     self_paced: bool = False
     """Chromium would wait for a request that we have no wish to wait for."""
 
@@ -86,11 +91,20 @@ class SteppedClock(Clock):
 
     async def hold(self, ms: float) -> None:
         self._owed_ms += ms
+        self._stir()
         while self._owed_ms >= 500 / self.fps:
             self._owed_ms -= 1000 / self.fps
-            await self.next_frame()
+            await self._step()
 
     async def next_frame(self) -> None:
+        self._stir()
+        await self._step()
+
+    def _stir(self) -> None:
+        for state in self._tabs.values():
+            state.calm = False
+
+    async def _step(self) -> None:
         # Two pages that step at once crash the browser.
         for tab in self._window.open_tabs:
             await self._advance(tab, self._ms(self._frame + 1) - self._ms(self._frame))
@@ -101,7 +115,9 @@ class SteppedClock(Clock):
             await self.after_frame()
 
     async def checkpoint(self, tab: Tab) -> bytes:
-        png = await self._shoot(tab, PNG)
+        png = await self.until(lambda: self._shoot(tab, PNG), STUCK_SECONDS * 1000)
+        if not png:
+            raise NeedsLiveError("the browser gave no picture of the page")
         await self._draw(tab)
         return png
 
@@ -154,25 +170,40 @@ class SteppedClock(Clock):
         """Whole milliseconds, which Chromium's jitter leaves alone."""
         return round(frame * 1000 / self.fps)
 
-    def _set_policy(self, tab: Tab, policy: str, **more: int) -> asyncio.Future[Message]:
+    def _set_policy(self, tab: Tab, policy: str, **more: float) -> asyncio.Future[Message]:
         # A new renderer starts from the date that was last sent.
         date = self._date + self._ms(self._frame) / 1000
-        params = {
-            "policy": policy,
-            "initialVirtualTime": date,
-            "maxVirtualTimeTaskStarvationCount": TASKS_BEFORE_TIME_MOVES,
-        }
+        params = {"policy": policy, "initialVirtualTime": date}
+        if policy != "pause":
+            params["maxVirtualTimeTaskStarvationCount"] = TASKS_BEFORE_TIME_MOVES
         return tab.send("Emulation.setVirtualTimePolicy", params | more)
 
     async def _advance(self, tab: Tab, ms: int) -> None:
-        """Chromium's own waiting is exact, but knows no exceptions. While a request is open that may never
-        end, we wait between frames instead."""
+        """Each answer moves Chromium's time on by up to 10 ms, in an order that the server decides. So while
+        requests are open, time is granted a microsecond at a go, which no page can see."""
+        state, traffic, spent = self._tabs[tab], tab.traffic, 0
+        while (traffic.awaited() or not (spent or state.calm)) and spent < MOST_SLIVERS:
+            await asyncio.sleep(max(0, spent - QUICK_SLIVERS) / 4000)
+            await self._grant(tab, 1)
+            spent += 1
+        base = await self._grant(tab, ms * 1000 - spent)
+        # What arrives while time stands still must be in this frame every time, or in none.
+        while traffic.awaited(besides=("Document", "Fetch", "WebSocket")):
+            await asyncio.sleep(0.002)
+        if base != state.base:
+            # A frame time that goes backwards hangs the compositor.
+            state.base, state.microseconds = base, max(state.microseconds, round(base * 1000))
+        state.microseconds += ms * 1000
+        state.redraws = 0
+
+    async def _grant(self, tab: Tab, microseconds: int) -> float:
+        """Chromium's own wait for the network is exact, but knows no exceptions. While a request is open that
+        may never end, it is switched off, and we wait between frames alone."""
         state, traffic = self._tabs[tab], tab.traffic
         state.self_paced = state.self_paced and traffic.has_open_ended
         state.expired.clear()
-        granted = self._set_policy(
-            tab, "advance" if state.self_paced else "pauseIfNetworkFetchesPending", budget=ms
-        )
+        policy = "advance" if state.self_paced else "pauseIfNetworkFetchesPending"
+        granted = self._set_policy(tab, policy, budget=(microseconds + 0.5) / 1000)
         while not state.expired.is_set():
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(0.05):
@@ -184,24 +215,20 @@ class SteppedClock(Clock):
             if not traffic.awaited() and stalled and not state.self_paced:
                 state.self_paced = True
                 self._set_policy(tab, "advance")
-        while traffic.awaited():
-            await asyncio.sleep(0.002)
-        base = (await granted)["virtualTimeTicksBase"]
-        if base != state.base:
-            # A frame time that goes backwards hangs the compositor.
-            state.base, state.microseconds = base, max(state.microseconds, round(base * 1000))
-        state.microseconds += ms * 1000
-        state.redraws = 0
+        return float((await granted)["virtualTimeTicksBase"])
 
     async def _capture(self, tab: Tab) -> None:
         """A frame with no picture costs a fortieth of one with. So ask first whether anything changed,
         except in steady motion."""
         state = self._tabs[tab]
         if not (self._rolling and state.moving):
-            state.dirty |= (await self._draw(tab))["hasDamage"]
+            state.calm = not (await self._draw(tab))["hasDamage"]
+            state.dirty |= not state.calm
             if not (self._rolling and state.dirty):
                 return
-        jpeg = await self._shoot(tab, JPEG)
+        if not (jpeg := await self._shoot(tab, JPEG)):
+            state.moving, state.dirty = False, True
+            return
         changed = jpeg != state.jpeg
         state.moving, state.dirty = changed and state.changed_at == self._frame - 1, False
         if changed:
@@ -210,11 +237,12 @@ class SteppedClock(Clock):
         if not state.moving:
             await self._draw(tab)  # The frame after a picture always reports damage.
 
-    async def _shoot(self, tab: Tab, format: Message) -> bytes:
-        for _ in range(10):
+    async def _shoot(self, tab: Tab, format: Message) -> bytes | None:
+        """None while a new document may not be drawn yet. A browser would go on showing the old one."""
+        for _ in range(2):
             if picture := (await self._draw(tab, screenshot=format)).get("screenshotData"):
                 return pybase64.b64decode(picture)
-        raise NeedsLiveError("the browser gave no picture of the page")
+        return None
 
     async def _draw(self, tab: Tab, **more: Message) -> Message:
         """Frame times must rise, so a redraw is a microsecond later. The half outlasts rounding down."""

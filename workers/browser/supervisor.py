@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from playwright.async_api import Error as PlaywrightError
 
 from farm.errors import InputError
-from workers.browser.cdp import BrowserLostError, CdpError
+from workers.browser.cdp import CdpError
 from workers.browser.stop import StepError, StopError
 from workers.browser.visit import Visit
 
@@ -38,9 +38,13 @@ class Supervisor:
             while not (await asyncio.wait([task], timeout=LOOK_EVERY_SECONDS))[0]:
                 self._look(deadline)
             return task.result()
-        except (PlaywrightError, CdpError, BrowserLostError, InputError) as error:
+        except StopError:
+            raise
+        except Exception as error:
             await asyncio.sleep(LOOK_EVERY_SECONDS)  # A crash fails its calls before it is announced.
             self._look_for_crash()
+            if not isinstance(error, PlaywrightError | CdpError | InputError):
+                raise
             # The rest of Playwright's message is a log of the call, with what it typed.
             said = str(error).partition("\n")[0]
             raise StepError(

@@ -27,6 +27,8 @@ class Tab:
         self.listeners: list[Listener] = []
         self.frame: FrameLocator | None = None
         """The iframe at which steps are aimed."""
+        self.zoom = 1.0
+        """How far a phone had zoomed out of the page when the mouse was last aimed."""
         self.url = "about:blank"
         self.documents = 0
         self.status: int | None = None

@@ -47,7 +47,7 @@ class Traffic:
         self._grace_until = 0.0
         self._graces = 0
 
-    def awaited(self) -> bool:
+    def awaited(self, besides: tuple[str, ...] = ()) -> bool:
         """Whether anything is worth waiting for. Gives up on what has taken too long, and says so."""
         now = time.monotonic()
         for request in self.requests.values():
@@ -59,7 +59,9 @@ class Traffic:
             elif request.rounds >= POLL_ROUNDS and now - request.chain_started > self._patience:
                 request.open_ended = True
                 self._journal.warn(f"Went on without {request.endpoint}: it is polled without a pause.")
-        return now < self._grace_until or not all(request.open_ended for request in self.requests.values())
+        if now < self._grace_until and "WebSocket" not in besides:
+            return True
+        return any(not it.open_ended and it.type not in besides for it in self.requests.values())
 
     @property
     def has_open_ended(self) -> bool:

@@ -4,6 +4,7 @@ Playwright's own waits run on real time and on frames that the stepped clock doe
 ask it what is so now, and let the clock do the waiting.
 """
 
+import contextlib
 import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ from typing import Any, TypeVar
 
 from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import FrameLocator, Locator, Page
+from playwright.async_api import TimeoutError as PlaywrightTimeoutError
 
 from farm.model.job import Job
 from farm.model.steps import BaseStep
@@ -28,6 +30,7 @@ T = TypeVar("T")
 MID_NAVIGATION = re.compile("context was destroyed|navigat|detached|Cannot find context|not attached")
 # How long a page that has loaded gets to show something, before its clip starts white.
 FIRST_PAINT_MS = 1000
+INSPECT_MS = 5000
 
 
 @dataclass
@@ -63,6 +66,13 @@ class Visit:
                 f"(_, argument) => ({function})(argument)", argument
             )
         return await self.tab.page.evaluate(f"argument => ({function})(argument)", argument)
+
+    async def inspect(self, element: Locator, function: str, argument: Any = None) -> Any:
+        """None when the element has gone, where Playwright would wait for it."""
+        with contextlib.suppress(PlaywrightTimeoutError):
+            if await element.count():
+                return await element.evaluate(function, argument, timeout=INSPECT_MS)
+        return None
 
     async def need(
         self, step: BaseStep, probe: Callable[[], Awaitable[T]], problem: str | Callable[[], str]

@@ -1,6 +1,5 @@
 // A point at which the mouse would hit the element, or what is in the way.
-([element], { enabled }) => {
-  if (!element) return { problem: "is gone" };
+(element, { enabled }) => {
   if (enabled && (element.matches(":disabled") || element.closest("[aria-disabled=true]"))) {
     return { problem: "is disabled" };
   }

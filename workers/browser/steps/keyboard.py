@@ -11,12 +11,13 @@ from workers.browser.stop import StepError
 from workers.browser.visit import Visit
 
 # A label stands for its field. A password that its page shows in clear is still a password.
-FIELD = """([element]) => {
-  const field = element?.control ?? element;
-  if (!field || field.matches(":disabled") || field.readOnly) return null;
+FIELD = """element => {
+  const field = element.control ?? element;
+  if (field.matches(":disabled") || field.readOnly) return null;
   const hints = `${field.type} ${field.autocomplete} ${field.name} ${field.id}`;
   const secret = /passw|one-time-code|cc-(number|csc)/i.test(hints);
-  return { type: field.localName === "select" ? "select" : field.type, secret };
+  const type = field.localName === "select" ? "select" : field.type;
+  return { type, secret, value: secret && field.value };
 }"""
 CARET_TO_END = """element => {
   const field = element.control ?? element;
@@ -24,8 +25,8 @@ CARET_TO_END = """element => {
   if (field.selectionStart != null) field.setSelectionRange(field.value.length, field.value.length);
   else getSelection().modify("move", "forward", "documentboundary");
 }"""
-HAS_OPTIONS = """([element], wanted) => {
-  const options = (element?.control ?? element)?.options;
+HAS_OPTIONS = """(element, wanted) => {
+  const options = (element.control ?? element).options;
   return options && wanted.every(it => [...options].some(({ value, label }) => [value, label].includes(it)));
 }"""
 
@@ -33,20 +34,22 @@ HAS_OPTIONS = """([element], wanted) => {
 async def _field(visit: Visit, step: steps.BaseStep, target: Target, text: str) -> tuple[Locator, str | None]:
     element = await visit.element(step, target)
     field = await visit.need(
-        step, lambda: element.evaluate_all(FIELD), "the field is still disabled or read-only"
+        step, lambda: visit.inspect(element, FIELD), "the field is still disabled or read-only"
     )
     if field["secret"]:
-        visit.secrets.add(text)
+        visit.secrets.add_typed(text)
     return element, field.get("type")
 
 
 async def _guard_focused(visit: Visit, text: str) -> None:
     """Keys go to whichever frame has the focus. A password typed in several steps is kept whole, too."""
     for frame in visit.tab.page.frames:
-        focused = frame.locator("input:focus")
-        if (field := await focused.evaluate_all(FIELD)) and field["secret"]:
-            visit.secrets.add(text)
-            visit.secrets.add(await focused.first.input_value())
+        if not frame.url:  # It has no document yet, and would not answer.
+            continue
+        field = await frame.locator("input:focus").evaluate_all(f"([it]) => it && ({FIELD})(it)")
+        for typed in (text, field["value"]) if field and field["secret"] else ():
+            if len(typed) > 1:
+                visit.secrets.add_typed(typed)
 
 
 async def _type(visit: Visit, text: str, delay_ms: int) -> None:
@@ -60,7 +63,7 @@ async def _type(visit: Visit, text: str, delay_ms: int) -> None:
 
 async def _choose(visit: Visit, step: steps.BaseStep, element: Locator, values: list[str]) -> None:
     await visit.need(
-        step, lambda: element.evaluate_all(HAS_OPTIONS, values), "no <select> with that option matches"
+        step, lambda: visit.inspect(element, HAS_OPTIONS, values), "no <select> with that option matches"
     )
     await element.select_option(values, force=True)
 

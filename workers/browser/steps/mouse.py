@@ -21,9 +21,8 @@ def send(visit: Visit, type: str, **more: object) -> asyncio.Future[Message]:
     tab, (x, y) = visit.tab, visit.mouse
     screen = tab.screen
     if visit.show_pointer:
-        pointer = Pointer(
-            x / screen.width, y / screen.height, 1 / screen.width, pressed=type == "mousePressed"
-        )
+        across, down = x * tab.zoom / screen.width, y * tab.zoom / screen.height
+        pointer = Pointer(across, down, 1 / screen.width, pressed=type == "mousePressed")
         visit.recorder.point(tab.number, visit.clock.upcoming, pointer)
     event = {
         "type": type,
@@ -57,18 +56,18 @@ async def aim(
 
     async def probe() -> tuple[float, float] | None:
         nonlocal problem
-        spot = await element.evaluate_all(scripts.source("aim"), {"enabled": enabled})
-        if problem := spot.get("problem", ""):
+        spot = await visit.inspect(element, scripts.source("aim"), {"enabled": enabled})
+        if problem := spot.get("problem", "") if spot else "has gone":
             return None
         screen = visit.tab.screen
         if not (visit.tab.frame or screen.mobile):
             return spot["x"], spot["y"]
         # An iframe has its own coordinates, and a phone zooms out of a wide page.
         box = await element.bounding_box()
-        zoom = (await visit.tab.send("Page.getLayoutMetrics"))["cssVisualViewport"]["scale"]
+        zoom = visit.tab.zoom = (await visit.tab.send("Page.getLayoutMetrics"))["cssVisualViewport"]["scale"]
         if box:
-            x, y = (box["x"] + spot["x"] - spot["left"]) * zoom, (box["y"] + spot["y"] - spot["top"]) * zoom
-            if 0 <= x < screen.width and 0 <= y < screen.height:
+            x, y = box["x"] + spot["x"] - spot["left"], box["y"] + spot["y"] - spot["top"]
+            if 0 <= x * zoom < screen.width and 0 <= y * zoom < screen.height:
                 return x, y
         problem = "is off screen"
         await element.evaluate(
@@ -127,6 +126,7 @@ async def _drag(step: steps.Drag, visit: Visit) -> None:
             await visit.clock.next_frame()
             await move(visit, x + (end_x - x) * part / DRAG_MOVES, y + (end_y - y) * part / DRAG_MOVES)
         await visit.clock.next_frame()
+        await move(visit, end_x, end_y)  # A drop needs a `dragover` after the `dragenter`.
     except StepError:
         await press(visit, "left", False)
         raise
