@@ -51,7 +51,7 @@ def _gathered(into: str, *flags: tuple[str, Decorator]) -> Decorator:
         @functools.wraps(command)
         def gather(**arguments: Any) -> Any:
             values = {key: arguments.pop(key) for key, _ in flags}
-            given = {
+            given: dict[str, Any] = {
                 key: list(value) if isinstance(value, tuple) else value
                 for key, value in values.items()
                 if value not in (None, (), {})

@@ -16,6 +16,7 @@ from farm.embedded.place import Place
 from farm.errors import UnavailableError
 
 PR_SET_PDEATHSIG = 1
+PR_SET_CHILD_SUBREAPER = 36
 STOP_SECONDS = 8
 """How long a worker gets to hand its jobs back before it is killed."""
 MAX_RESTARTS = 3
@@ -34,9 +35,13 @@ def find_redis() -> str:
     )
 
 
-def _die_with_keeper() -> None:
+def _prctl(option: int, value: int) -> None:
     if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+        ctypes.CDLL(None).prctl(option, value)
+
+
+def _die_with_keeper() -> None:
+    _prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 class Program:
@@ -94,18 +99,17 @@ def start_worker(slots: int, first: bool) -> Program:
 
 def stop_everything(workers: list[Program]) -> None:
     """Let workers hand their jobs back, then kill whatever descends from this process."""
-    # Listed first, because a browser whose slot has gone is no longer a descendant.
-    family = set(psutil.Process().children(recursive=True))
+    # A browser whose slot has gone then stays a descendant.
+    _prctl(PR_SET_CHILD_SUBREAPER, 1)
+    family = psutil.Process().children(recursive=True)  # For systems without that.
     deadline = time.monotonic() + STOP_SECONDS
     for worker in workers:
         worker.ask_to_stop()
     for worker in workers:
         worker.wait(deadline)
-    family.update(psutil.Process().children(recursive=True))
-    for process in family:
-        with contextlib.suppress(psutil.Error):
-            process.kill()
-    for process in family:
-        with contextlib.suppress(psutil.Error):
-            while process.status() != psutil.STATUS_ZOMBIE and time.monotonic() < deadline + 2:
-                time.sleep(0.005)
+    with contextlib.suppress(ChildProcessError):  # None is left.
+        while True:
+            for process in [*family, *psutil.Process().children(recursive=True)]:
+                with contextlib.suppress(psutil.Error):
+                    process.kill()
+            os.wait()
