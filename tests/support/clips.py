@@ -38,3 +38,17 @@ def near(pixels, colour, tolerance=8):
 
 def videos(recording):
     return [media for media in recording.media if media.mime_type == "video/mp4"]
+
+
+def clip(recording):
+    """The path of a recording's only clip."""
+    (video,) = videos(recording)
+    return video.path
+
+
+def still(recording, id):
+    return last_frame(next(media.path for media in recording.media if media.id == id))
+
+
+def outputs(recording):
+    return [step.output for step in recording.steps if step.output is not None]
