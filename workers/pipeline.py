@@ -57,12 +57,7 @@ class Pipeline:
 
     def record(self, job: Job, folder: Path, terms: Terms = DEFAULT_TERMS) -> Outcome:
         """Failures come back in the recording, with the clip up to that moment."""
-        if (
-            job.headed
-            and sys.platform == "linux"
-            and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
-        ):
-            message = "`headed` needs a display, and this machine has none. Remove it, or run under Xvfb."
+        if message := display_problem(job):
             return Outcome(Recording(error=Failure(code="unsupported", message=message)))
         if job.clock != "stepped":
             return self.wait(self._play(job, "live", folder, terms))[1]
@@ -155,6 +150,12 @@ class Pipeline:
         for task in others:
             task.cancel()
         await asyncio.gather(*others, return_exceptions=True)
+
+
+def display_problem(job: Job) -> str | None:
+    if job.headed and sys.platform == "linux" and not os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY"}:
+        return "`headed` needs a display, and this machine has none. Remove it, or run under Xvfb."
+    return None
 
 
 def _mode(job: Job, clock: Clock) -> Mode:

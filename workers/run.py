@@ -39,8 +39,8 @@ SHOWN = (
     *(steps.Wait, steps.Expect, steps.Record, steps.Tour, steps.Open),
 )
 LOGIN_PATH = re.compile(r"(?i)\b(log-?in|sign[-_]?in|sso|oauth2?|authorize)\b")
-# How long a page gets to answer once its job is over.
-PARTING_SECONDS = 3
+# How long a page gets to answer once its job is over, and when it was cut off and may be stuck.
+PARTING_SECONDS, HASTY_PARTING_SECONDS = 10, 1
 
 
 class Run:
@@ -148,7 +148,9 @@ class Run:
         await stills.stop_take(visit)
         self.draft.final_url, self.draft.http_status = visit.tab.url, visit.tab.status
         with contextlib.suppress(Exception):  # The page may be stuck, or gone.
-            async with asyncio.timeout(PARTING_SECONDS):
+            async with asyncio.timeout(
+                HASTY_PARTING_SECONDS if self.supervisor.interrupted else PARTING_SECONDS
+            ):
                 await self.learn_cookies()
                 if not window.dialogs.open:
                     title = await visit.tab.send("Runtime.evaluate", {"expression": "document.title"})

@@ -24,6 +24,7 @@ OWN_EVENTS = (
     "Page.javascriptDialog",
     "Emulation.virtualTime",
     "Fetch.",
+    "Input.",
     "Log.",
     "Runtime.bindingCalled",
     "Runtime.consoleAPICalled",

@@ -21,7 +21,7 @@ SAMPLES_ON_REQUEST = 156
 # Two frames this close together mean that the page is moving.
 MOTION_SECONDS = 0.25
 # A page that does not draw within this long is stuck, and the clip ends without waiting for it.
-FLUSH_SECONDS = 2
+FLUSH_SECONDS = 3
 TWO_FRAMES = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
 
 
@@ -64,7 +64,7 @@ class LiveClock(Clock):
 
     async def cut(self) -> None:
         tabs = [tab for tab in self._window.open_tabs if not tab.crashed]
-        if self._window.chromium.alive and not self._window.dialogs.open:
+        if self._window.chromium.alive:
             await asyncio.gather(*map(self._flush, tabs))
         self._rolling = False
         for tab in tabs:
@@ -115,11 +115,17 @@ class LiveClock(Clock):
     async def _flush(self, tab: Tab) -> None:
         with contextlib.suppress(TimeoutError, CdpError, BrowserLostError):
             async with asyncio.timeout(FLUSH_SECONDS):
-                await tab.send("Runtime.evaluate", {"expression": TWO_FRAMES, "awaitPromise": True})
+                with contextlib.suppress(CdpError):  # A navigation ends the wait.
+                    await tab.send("Runtime.evaluate", {"expression": TWO_FRAMES, "awaitPromise": True})
                 # A new cast begins with a picture of the present, however far behind the old one was.
                 self._stop(tab)
                 self._start(tab)
                 await self._feeds[tab].started.wait()
+                return
+        if not tab.closed and self._window.chromium.alive:
+            self._window.journal.warn(
+                f"Tab t{tab.number} was not drawing at the end, so its clip may lack the last moments."
+            )
 
     def _hear(self, tab: Tab, method: str, event: Message) -> None:
         feed = self._feeds.get(tab)

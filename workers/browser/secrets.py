@@ -1,13 +1,12 @@
 """Keeps a job's secrets out of everything that it reports."""
 
 import base64
-import html
-import json
 import re
 from collections.abc import Iterable
-from urllib.parse import quote, quote_plus
+from typing import NamedTuple
 
 from farm.model.job import Job
+from farm.model.spellings import any_spelling
 
 MASK = "[secret]"
 # A shorter secret is scrubbed only as a whole word: "ab" is in too many others.
@@ -17,13 +16,20 @@ SHORTEST_ANYWHERE = 4
 SHORTEST_CARRIED = 8
 LONGEST_CARRIED = 8192
 LONGEST_TYPED = 128
+WORD_START, WORD_END = r"(?<![^\W_])", r"(?![^\W_])"
+
+
+class Secret(NamedTuple):
+    value: str
+    before: str = ""
+    after: str = ""
+    """Patterns for what must stand around it."""
 
 
 class Secrets:
     def __init__(self, job: Job) -> None:
-        self._patterns: dict[str, int] = {}
-        """Each with the length of what it stands for: the longest secret must match first."""
-        self._regex: re.Pattern[str] | None = None
+        self._cores: dict[Secret, str] = {}
+        """A part that every spelling has. Few texts hold it, so few patterns are ever compiled."""
         for value in job.secrets.values():
             self.add(value)
         if job.basic_auth:
@@ -31,28 +37,18 @@ class Secrets:
         self.add_carried(job.headers.items())
         self.add_carried((cookie.name, cookie.value) for cookie in job.cookies)
         if state := job.storage_state:
-            items = [
-                *state.cookies,
-                *(item for origin in state.origins for item in origin.get("localStorage", [])),
-            ]
-            self.add_carried((item["name"], item["value"]) for item in items)
+            stored = (item for origin in state.origins for item in origin.get("localStorage", []))
+            self.add_carried((item["name"], item["value"]) for item in [*state.cookies, *stored])
 
     def add(self, value: str) -> None:
-        spellings = {value, value.strip(), html.escape(value), html.escape(value, quote=False)}
-        spellings |= {
-            json.dumps(value)[1:-1],
-            json.dumps(value, ensure_ascii=False)[1:-1],
-            " ".join(value.split()),
-        }
-        for text in filter(None, spellings):
-            pattern = "".join(map(_in_any_url, text)) if text == value else re.escape(text)
-            self._remember(pattern if len(text) >= SHORTEST_ANYWHERE else _whole_word(pattern), text)
+        for text in {value, " ".join(value.split())}:
+            self._keep(Secret(text) if len(text) >= SHORTEST_ANYWHERE else Secret(text, WORD_START, WORD_END))
 
     def add_typed(self, value: str) -> None:
         """A page sees a password grow, and may repeat each stage."""
         self.add(value)
         for length in range(SHORTEST_ANYWHERE, min(len(value), LONGEST_TYPED)):
-            self._remember(_whole_word("".join(map(_in_any_url, value[:length]))), value[:length])
+            self._keep(Secret(value[:length], WORD_START, WORD_END))
 
     def add_login(self, username: str, password: str) -> None:
         self.add(password)
@@ -61,43 +57,21 @@ class Secrets:
     def add_carried(self, items: Iterable[tuple[str, str]]) -> None:
         for name, value in items:
             if len(value) < SHORTEST_CARRIED:
-                self._remember(rf"(?<={re.escape(name)}=){re.escape(value)}(?![^;\s\"])", value)
+                self._keep(Secret(value, rf"(?<={re.escape(name)}=)", r'(?![^;\s"])'))
                 continue
             if len(value) <= LONGEST_CARRIED:
                 self.add(value)
             # The token within `Bearer …` or within stored JSON.
             for token in re.findall(r"[\w.~+/=-]{16,}", value)[:50]:
                 if re.search(r"\d", token) and not token.startswith("//"):
-                    self._remember(re.escape(token), token)
+                    self._keep(Secret(token[:LONGEST_CARRIED]))
 
     def scrub(self, text: str) -> str:
-        if not self._patterns:
-            return text
-        self._regex = self._regex or re.compile(
-            "|".join(sorted(self._patterns, key=self._patterns.__getitem__, reverse=True))
-        )
-        return self._regex.sub(MASK, text)
+        likely = [secret for secret, core in self._cores.items() if core in text]
+        likely.sort(key=lambda secret: -len(secret.value))
+        pattern = "|".join(it.before + any_spelling(it.value) + it.after for it in likely)
+        return re.sub(pattern, MASK, text) if likely else text
 
-    def _remember(self, pattern: str, text: str) -> None:
-        if text and pattern not in self._patterns:
-            self._patterns[pattern] = len(text)
-            self._regex = None
-
-
-def _whole_word(pattern: str) -> str:
-    return rf"(?<![^\W_]){pattern}(?![^\W_])"
-
-
-def _in_any_url(character: str) -> str:
-    """Forms, encodeURIComponent and the address bar each escape a different set of characters."""
-    if character.isascii() and character.isalnum():
-        return character
-    escaped = "".join(f"%{byte:02X}" for byte in character.encode(errors="replace"))
-    forms = {
-        character,
-        escaped,
-        escaped.lower(),
-        quote(character, errors="replace"),
-        quote_plus(character, errors="replace"),
-    }
-    return f"(?:{'|'.join(map(re.escape, sorted(forms, reverse=True)))})"
+    def _keep(self, secret: Secret) -> None:
+        if secret.value and secret not in self._cores:
+            self._cores[secret] = max(re.findall(r"[a-zA-Z0-9]+", secret.value), key=len, default="")

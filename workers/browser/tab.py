@@ -29,6 +29,8 @@ class Tab:
         """The iframe at which steps are aimed."""
         self.zoom = 1.0
         """How far a phone had zoomed out of the page when the mouse was last aimed."""
+        self.dragged: Message | None = None
+        """What an HTML drag that is under way carries."""
         self.url = "about:blank"
         self.documents = 0
         self.status: int | None = None
@@ -101,6 +103,8 @@ class Tab:
                 self.loading = method == "Page.frameStartedLoading"
             case "Page.domContentEventFired":
                 self.parsed = True
+            case "Input.dragIntercepted":
+                self.dragged = event["data"]
             case "Inspector.targetCrashed":
                 self.crashed = True
             case "Target.detachedFromTarget":

@@ -89,6 +89,8 @@ class Traffic:
                 )
             case "responseReceived" if request:
                 request.answered = True
+                if request.type == "Fetch":  # The page can ask again before it has read the body.
+                    self._ended[request.endpoint] = (self._journal.now(), request)
                 response = event["response"]
                 if response["status"] >= 400 and not request.endpoint.endswith("/favicon.ico"):
                     self._journal.note("failed requests", f"HTTP {response['status']}", request.url)
@@ -99,7 +101,7 @@ class Traffic:
                 del self.requests[key]
                 if not request.open_ended:
                     self.last_ended = self._journal.now()
-                if request.type in ("Fetch", "XHR"):
+                if request.type == "XHR" or not request.answered:
                     self._ended[request.endpoint] = (self._journal.now(), request)
                 failure = event.get("errorText")
                 if failure and not event.get("canceled") and "BLOCKED_BY_CLIENT" not in failure:

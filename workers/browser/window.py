@@ -127,7 +127,11 @@ class Window:
             return
         if info["type"] == "page" and len(self.tabs) >= MOST_TABS:
             self.journal.warn(f"Tabs after the first {MOST_TABS} were closed at once.")
-            pipe.send("Target.closeTarget", {"targetId": info["targetId"]})
+            # Its opener stays frozen unless it is let go first.
+            resumed = pipe.send("Runtime.runIfWaitingForDebugger", session=session)
+            resumed.add_done_callback(
+                lambda _: pipe.send("Target.closeTarget", {"targetId": info["targetId"]})
+            )
             return
         if info["type"] == "worker":
             self.current.has_workers = True

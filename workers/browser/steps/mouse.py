@@ -13,6 +13,7 @@ from workers.media.pointer import Pointer
 
 BUTTON_BITS = {"left": 1, "right": 2, "middle": 4}
 MODIFIER_BITS = {"Alt": 1, "Control": 2, "Meta": 4, "Shift": 8}
+DRAG_EVENTS = {"mouseMoved": ("dragEnter", "dragOver"), "mouseReleased": ("drop",)}
 # Drag libraries want to see the pointer travel.
 DRAG_MOVES = 8
 
@@ -24,6 +25,14 @@ def send(visit: Visit, type: str, **more: object) -> asyncio.Future[Message]:
         across, down = x * tab.zoom / screen.width, y * tab.zoom / screen.height
         pointer = Pointer(across, down, 1 / screen.width, pressed=type == "mousePressed")
         visit.recorder.point(tab.number, visit.clock.upcoming, pointer)
+    if tab.dragged and type in DRAG_EVENTS:
+        # Unlike mouse events, these are not scaled down on their way to the page.
+        drag = {"x": x, "y": y, "data": tab.dragged}
+        if type == "mouseReleased":
+            tab.dragged = None
+        return [tab.send("Input.dispatchDragEvent", drag | {"type": it}) for it in DRAG_EVENTS[type]][-1]
+    if type == "mousePressed":
+        tab.send("Input.setInterceptDrags", {"enabled": True})
     event = {
         "type": type,
         "x": x * screen.scale,
@@ -126,7 +135,6 @@ async def _drag(step: steps.Drag, visit: Visit) -> None:
             await visit.clock.next_frame()
             await move(visit, x + (end_x - x) * part / DRAG_MOVES, y + (end_y - y) * part / DRAG_MOVES)
         await visit.clock.next_frame()
-        await move(visit, end_x, end_y)  # A drop needs a `dragover` after the `dragenter`.
     except StepError:
         await press(visit, "left", False)
         raise

@@ -1,0 +1,1 @@
+"""Clips per minute, beside other recorders: python -m benchmarks.throughput --help"""
