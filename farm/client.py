@@ -72,9 +72,13 @@ class Client:
 
     def plan(self, *inputs: "Source | Submission", **options: Any) -> "Plan":
         """What would be recorded, with sitemaps read from this machine. It needs no farm."""
-        from farm.preview import preview
+        from farm.model.plan import plan
+        from farm.operations.sitemaps import add_sitemaps
 
-        return preview(self.read(*inputs, **options))
+        submission = self.read(*inputs, **options)
+        planned = plan(submission)
+        add_sitemaps(submission, planned, rule=None)
+        return planned
 
     def submit(
         self, *inputs: "Source | Submission", idempotency_key: str | None = None, **options: Any
