@@ -74,6 +74,10 @@ class Settings(BaseSettings):
         description="Where a worker keeps the files of running jobs. Default: the system's temp folder.",
     )
 
+    warm_clock: Literal["live", "stepped", "none"] = Field(
+        default="live", description="Which browser a slot starts before its first job. Others start on need."
+    )
+
     lease_seconds: float = Field(
         default=15, ge=1, description="How long a silent slot keeps its job before the job runs elsewhere."
     )
@@ -99,11 +103,16 @@ class Settings(BaseSettings):
     record_seconds: int = Field(
         default=3 * 86_400,
         ge=1,
-        description="How long a finished batch stays in Redis and can be retried. Its results stay in the store.",
+        description="How long an ended batch can be retried. Its key is then deleted; its results stay.",
     )
     retention_days: float = Field(
         default=30, ge=0, description="`farm prune` removes batches that ended longer ago than this."
     )
+
+    @property
+    def sweep_seconds(self) -> float:
+        """How often leases are renewed and swept."""
+        return min(1, self.lease_seconds / 5)
 
     @property
     def store_location(self) -> str:

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.services import RedisServer, S3Server
 from tests.support.site import Site
 
 
@@ -7,3 +8,15 @@ from tests.support.site import Site
 def site():
     with Site() as site:
         yield site
+
+
+@pytest.fixture(scope="session")
+def redis_server():
+    with RedisServer() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def s3_server():
+    with S3Server() as server:
+        yield server

@@ -28,7 +28,7 @@ class JobResult(Recording):
 
     @property
     def passed(self) -> bool:
-        return self.state == "succeeded" and self.verdict not in ("changed", "broken")
+        return self.state == "succeeded" and (self.approved or self.verdict not in ("changed", "broken"))
 
 
 class BatchResult(Report):

@@ -3,11 +3,24 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Protocol
 
+from farm.errors import InputError, UnavailableError
 from farm.model.recording import Media
 from farm.model.result import Approval, BatchPage, BatchResult, Progress
 
 if TYPE_CHECKING:
     from farm.model.submission import Submission
+
+
+class QueueFullError(UnavailableError):
+    """The farm takes no more jobs for now."""
+
+
+class KeyReusedError(InputError):
+    def __init__(self, batch: str) -> None:
+        super().__init__(
+            f"That idempotency key was used for batch {batch}, which is different. Use a new key."
+        )
+        self.batch = batch
 
 
 class Operations(Protocol):

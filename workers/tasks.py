@@ -1,0 +1,76 @@
+"""Celery's part: it forks the slots, replaces dead ones, and hands each message to a free one."""
+
+import signal
+from collections.abc import Callable
+from typing import Any
+
+from celery import signals
+from celery.worker import state as celery_state
+
+from farm.backends.address import RedisAddress
+from farm.backends.queue import TASK, celery_app
+from farm.settings import Settings
+from workers import limits
+from workers.attempt import attempt
+from workers.slot import Slot
+
+# A slot reports for work only once its browser is warm, which takes a while on a loaded machine.
+SLOT_START_SECONDS = 120
+
+
+def consume(
+    settings: Settings, address: RedisAddress, worker: str, slots: int, tick: Callable[[int, int], None]
+) -> None:
+    """Until `drain`. The event loop calls `tick` with how many messages it holds and has ever taken."""
+    app = celery_app(
+        address,
+        settings.namespace,
+        task_soft_time_limit=limits.soft_seconds(settings),
+        task_time_limit=limits.hard_seconds(settings),
+        worker_proc_alive_timeout=SLOT_START_SECONDS,
+        worker_pool_start_method="fork",
+    )
+    own: list[Slot] = []
+
+    def start_slot(**_: object) -> None:
+        own.append(Slot(settings, worker))
+        own[0].warm()
+
+    def stop_slot(**_: object) -> None:
+        for slot in own:
+            slot.pipeline.close()
+
+    def run(job: str) -> None:
+        # A SIGTERM sent to the whole process group must not cost the job. Hard limits go on to SIGKILL.
+        before = signal.signal(signal.SIGTERM, lambda *_: None)
+        try:
+            attempt(own[0], job)
+        finally:
+            signal.signal(signal.SIGTERM, before)
+
+    def ready(consumer: Any) -> None:
+        controller.hub.call_repeatedly(
+            settings.sweep_seconds,
+            lambda: tick(len(celery_state.reserved_requests), celery_state.all_total_count[0]),
+        )
+
+    app.task(name=TASK, shared=False)(run)
+    # Having a receiver stops Celery from setting up logging itself.
+    signals.setup_logging.connect(lambda **_: None, weak=False)
+    signals.worker_process_init.connect(start_slot, weak=False)
+    signals.worker_process_shutdown.connect(stop_slot, weak=False)
+    controller = app.WorkController(
+        hostname=worker,
+        concurrency=slots,
+        pool_cls="prefork",
+        ready_callback=ready,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+    )
+    controller.start()
+
+
+def drain() -> None:
+    """Take no more messages, and return from `consume` when the running jobs have ended."""
+    celery_state.should_stop = 0
