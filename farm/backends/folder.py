@@ -53,6 +53,12 @@ class FolderStore(Store):
                 else:
                     yield file.read(length)
 
+    def size(self, key: str) -> int:
+        with self._translated():
+            if not self._path(key).is_file():
+                raise absent(key)
+            return self._path(key).stat().st_size
+
     def entries(self, prefix: str, after: str = "") -> Iterator[Entry]:
         with self._translated():
             try:

@@ -45,6 +45,10 @@ class S3Store(Store):
             finally:
                 body.close()
 
+    def size(self, key: str) -> int:
+        with self._translated(key):
+            return int(self._client().head_object(**self._at(key))["ContentLength"])
+
     def entries(self, prefix: str, after: str = "") -> Iterator[Entry]:
         start = {"StartAfter": self._prefix + after} if after else {}
         with self._translated(prefix):
@@ -114,7 +118,7 @@ class S3Store(Store):
             yield
         except ClientError as error:
             code = error.response.get("Error", {}).get("Code")
-            if code == "NoSuchKey":
+            if code in ("NoSuchKey", "404"):  # The answer to a HEAD has no body to name a code in.
                 raise absent(key) from None
             if code == "NoSuchBucket":
                 raise self._unavailable(f"the bucket {self._bucket} does not exist") from error

@@ -35,6 +35,10 @@ class Store(ABC):
         """Raises NotFoundError for a key that is not there."""
 
     @abstractmethod
+    def size(self, key: str) -> int:
+        """Raises NotFoundError for a key that is not there."""
+
+    @abstractmethod
     def entries(self, prefix: str, after: str = "") -> Iterator[Entry]:
         """Everything under a prefix that ends in a slash, in the order of the keys."""
 
