@@ -48,6 +48,8 @@ def _entry(finding: Finding) -> dict[str, Any]:
     entry: dict[str, Any] = {"status": finding.status, "name": finding.name, "reason": finding.reason}
     if job := finding.job:
         entry |= {"id": job.id, "url": job.url, "device": job.device}
+        if job.approved:
+            entry["approved"] = True
     return entry
 
 

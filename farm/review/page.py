@@ -62,7 +62,7 @@ def content_security_policy(media_origins: Sequence[str] = ()) -> str:
 def _policy(media_origins: Sequence[str]) -> str:
     media = " ".join(["'self'", *media_origins])
     return (
-        f"default-src 'none'; script-src {_hash(_script())}; style-src {_hash(_style())}; "
+        f"default-src 'none'; script-src {source_hash(_script())}; style-src {source_hash(_style())}; "
         f"img-src data: {media}; media-src blob: {media}; connect-src 'self'; "
         "base-uri 'none'; form-action 'none'"
     )
@@ -83,7 +83,7 @@ def _render(
     for start in range(0, len(jobs), _BLOCK):
         block = [job and details(job, link) for job in jobs[start : start + _BLOCK]]
         data.append(_data(f"details-{start // _BLOCK}", block))
-    return Template(_asset("page.html")).substitute(
+    return Template(asset("page.html")).substitute(
         policy=f'<meta http-equiv="Content-Security-Policy" content="{policy}">' if policy else "",
         style=_style(),
         data="\n".join(data),
@@ -98,17 +98,17 @@ def _data(name: str, value: object) -> str:
 
 
 def _style() -> str:
-    return "\n".join(_asset(f"{name}.css") for name in _STYLES)
+    return "\n".join(asset(f"{name}.css") for name in _STYLES)
 
 
 def _script() -> str:
-    return "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
+    return "\n".join(asset(f"{name}.js") for name in _SCRIPTS)
 
 
-def _hash(source: str) -> str:
+def source_hash(source: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
 
 
 @cache
-def _asset(name: str) -> str:
+def asset(name: str) -> str:
     return (files("farm.review") / "assets" / name).read_text(encoding="utf-8")

@@ -152,7 +152,7 @@ def test_buttons_approve_a_group_a_job_and_the_batch(page, site):
     assert approve("job", approved=["pricing"]) == {"jobs": ["id-pricing"]}
     skipped = [{"id": "id-cart", "name": "cart", "reason": "It is broken."}]
     sent = approve("batch", approved=["news", "blog"], removed=["/careers"], skipped=skipped)
-    assert sorted(sent["jobs"]) == sorted(each.id for each in every_outcome().jobs)
+    assert sent == {"jobs": []}
     expect(page.locator("#answer")).to_contain_text("Approved 2 jobs into main.")
     expect(page.locator("#answer")).to_contain_text("cart: It is broken.")
     expect(page.locator(".row .word").first).to_have_text("Broken")

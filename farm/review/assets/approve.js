@@ -17,7 +17,7 @@ function approveControl(scope, members) {
   };
   const onclick = async () => {
     button.disabled = true;
-    await approve(ids);
+    await approve(ids, scope === "batch");
     button.disabled = false;
   };
   const tag = scope === "job" ? "button.primary" : "button";
@@ -25,7 +25,8 @@ function approveControl(scope, members) {
   return button;
 }
 
-async function approve(ids) {
+/** Only an approval of the whole batch, which names no job, also drops the missing ones. */
+async function approve(ids, whole) {
   let response;
   try {
     response = await fetch(batch.approveUrl, {
@@ -34,7 +35,7 @@ async function approve(ids) {
       // A redirect, as to a sign-in page, must not read as an approval.
       redirect: "error",
       headers: { "Content-Type": "application/json" },
-      body: JSON.stringify({ jobs: ids }),
+      body: JSON.stringify({ jobs: whole ? [] : ids }),
     });
   } catch {
     return say("No answer from the farm. Reload to sign in again, or try later.", "failed");
