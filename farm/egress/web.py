@@ -10,15 +10,15 @@ from farm.egress.rule import Rule
 from farm.model.urls import DEFAULT_PORTS
 
 
-def client(rule: Rule | None, **options: Any) -> httpx.Client:
+def client(rule: Rule | None, *, verify: bool = True, **options: Any) -> httpx.Client:
     """With a rule, its requests raise RefusedError as well as httpx's own errors."""
-    return httpx.Client(transport=_Guarded(rule) if rule else None, **options)
+    return httpx.Client(transport=_Guarded(rule, verify) if rule else None, verify=verify, **options)
 
 
 class _Guarded(httpx.HTTPTransport):
-    def __init__(self, rule: Rule) -> None:
+    def __init__(self, rule: Rule, verify: bool) -> None:
         # The pool knows connections by address, and would lend one host's TLS connection to another.
-        super().__init__(limits=httpx.Limits(max_keepalive_connections=0))
+        super().__init__(verify, limits=httpx.Limits(max_keepalive_connections=0))
         self._rule = rule
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:

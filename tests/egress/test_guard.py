@@ -120,7 +120,7 @@ def test_a_closed_port_is_not_called_a_refusal_of_the_guard(record):
         unused.bind(("127.0.0.1", 0))
         place = f"127.0.0.1:{unused.getsockname()[1]}"
         error = record(f"http://{place}/", rule=Rule.parse(place)).error
-    assert error.code == "navigation_failed" and "FARM_ALLOW_HOSTS" not in error.message
+    assert error.code == "navigation_failed" and "ERR_CONNECTION_REFUSED" in error.message
 
 
 def test_closing_the_proxy_ends_its_connections_and_threads(rule, site):
