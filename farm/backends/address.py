@@ -59,7 +59,7 @@ def _parse(url: str) -> RedisAddress:
         hosts=[(node.hostname or "localhost", node.port or (26379 if sentinel else 6379)) for node in nodes],
         socket=path if unix else None,
         master=master,
-        db=int(db or options.get("db", 0)),
+        db=int(db or options.get("db", "0")),
         username=unquote(parts.username or "") or None,
         password=unquote(parts.password or "") or None,
         sentinel_password=options.get("sentinel_password"),
