@@ -12,7 +12,7 @@ from farm.egress.rule import Rule
 from farm.model.job import Job
 from farm.settings import Settings
 from tests.support import clips
-from tests.support.commands import until
+from tests.support.services import until
 from tests.support.site import Site
 from workers.browser.egress import Proxy
 from workers.pipeline import Pipeline, Terms
