@@ -17,7 +17,14 @@ class Settings(BaseSettings):
         default=None,
         repr=False,
         description="The farm's Redis: `redis://`, `rediss://`, `unix:///path` or "
-        "`sentinel://host:port,host:port/master`. Producers that have it enqueue directly.",
+        "`sentinel://host:port,host:port/master`. `rediss://` and `sentinels://` are TLS, and take "
+        "`?ssl_ca_certs=`, `ssl_certfile=` and `ssl_keyfile=`. Producers that have it enqueue directly.",
+    )
+    redis_password: str | None = Field(
+        default=None, repr=False, description="Redis's password, with no escaping. It wins over the URL's."
+    )
+    redis_sentinel_password: str | None = Field(
+        default=None, repr=False, description="The sentinels' own password, if they have one."
     )
     api_url: str | None = Field(
         default=None, description="Producers go through this HTTP API instead, and need no Redis or S3 keys."

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from prometheus_client import (
     CollectorRegistry,
@@ -14,7 +14,9 @@ from prometheus_client import (
     values,
 )
 
+from farm.model.recording import FARM_FAULTS, ErrorCode
 from farm.model.result import JobResult
+from farm.model.verdict import Verdict
 
 _SECONDS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 900, 3600)
 # prometheus-client has no annotations here.
@@ -65,8 +67,13 @@ class Metrics:
         self.job_seconds = seconds("job", "From claim to commit.")
         self.stage_seconds = seconds("stage", "Time of an attempt, by stage.", "stage")
         # A rate needs a series that exists before the first event.
-        for outcome in ("succeeded", "failed", "cancelled"):
-            self.jobs.labels(outcome, "none")
+        self.jobs.labels("succeeded", "none")
+        for code in get_args(ErrorCode):
+            self.jobs.labels("cancelled" if code == "cancelled" else "failed", code)
+        for code in FARM_FAULTS:
+            self.retries.labels(code)
+        for verdict in get_args(Verdict):
+            self.verdicts.labels(verdict)
 
     def ended(self, result: JobResult, seconds: float) -> None:
         self.jobs.labels(result.state, result.error.code if result.error else "none").inc()

@@ -10,7 +10,7 @@ from contextlib import closing, suppress
 
 import psutil
 
-from farm.backends.address import parse_address
+from farm.backends.address import redis_address
 from farm.backends.state import State
 from farm.capacity import default_slots
 from farm.egress.rule import Rule
@@ -56,7 +56,7 @@ def run(settings: Settings, slots: int | None = None) -> int:
         signal.signal(number, on_signal)
     log.info("worker started", extra={"worker": name, "slots": slots})
     try:
-        tasks.consume(settings, parse_address(settings.redis_url or ""), name, slots, tick)
+        tasks.consume(settings, redis_address(settings), name, slots, tick)
     finally:
         caretaker.stop()
     log.info("worker stopped", extra={"worker": name})

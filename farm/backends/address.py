@@ -1,9 +1,10 @@
 """FARM_REDIS_URL, read once for both of the libraries that connect to it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from farm.errors import InputError
+from farm.settings import Settings
 
 _SCHEMES = ("redis", "rediss", "unix", "sentinel", "sentinels")
 _OPTIONS = ("db", "ssl_ca_certs", "ssl_certfile", "ssl_keyfile", "ssl_cert_reqs", "sentinel_password")
@@ -30,7 +31,19 @@ class RedisAddress:
 
     @property
     def sentinel_options(self) -> dict[str, object]:
-        return {"password": self.sentinel_password or self.password, **self.tls_options}
+        # Never the master's password: a sentinel that has none refuses to be given one.
+        return {"password": self.sentinel_password, **self.tls_options}
+
+
+def redis_address(settings: Settings) -> RedisAddress:
+    address = parse_address(settings.redis_url or "")
+    if settings.embedded:
+        return address
+    return replace(
+        address,
+        password=settings.redis_password or address.password,
+        sentinel_password=settings.redis_sentinel_password or address.sentinel_password,
+    )
 
 
 def parse_address(url: str) -> RedisAddress:

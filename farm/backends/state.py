@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
-from farm.backends.address import parse_address
+from farm.backends.address import redis_address
 from farm.backends.archive import Archive
 from farm.backends.baselines import Baselines
 from farm.backends.connection import Connection
@@ -33,7 +33,7 @@ class State:
         self.baselines = Baselines(self.archive)
         self.redis: Records | None = None
         if settings.redis_url:
-            self.redis = Records(Connection(parse_address(settings.redis_url), settings.namespace), settings)
+            self.redis = Records(Connection(redis_address(settings), settings.namespace), settings)
 
     @property
     def records(self) -> Records:
