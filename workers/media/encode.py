@@ -11,9 +11,12 @@ from av.video.reformatter import ColorRange
 # Chromium's JPEGs are sRGB with the BT.601 matrix. Saying so is free; converting to BT.709 is not.
 PRIMARIES_BT709, TRANSFER_SRGB, MATRIX_BT601 = 1, 13, 6
 
+# Measured on scrolling text and animation: a constant quantiser skips what stands still, at a third of the
+# cost of `veryfast`, and CABAC wins the size back. Key frames are finer, since a still page is little else.
+X264 = "cabac=1:8x8dct=1:ipratio=2:keyint=150:bframes=0"
 # One thread gives the most clips for each core. With no B-frames, a frame's duration is the gap to the next.
 CODECS = {
-    ".mp4": ("libx264", {"preset": "superfast", "crf": "23", "bf": "0", "g": "150", "threads": "1"}),
+    ".mp4": ("libx264", {"preset": "ultrafast", "qp": "27", "x264-params": X264, "threads": "1"}),
     ".webm": ("libvpx-vp9", {"deadline": "realtime", "cpu-used": "8", "crf": "28", "b": "0", "threads": "1"}),
 }
 

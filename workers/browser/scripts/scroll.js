@@ -1,6 +1,6 @@
 // Scrolls the element or, with none, whatever scrolls: the window, or the largest panel on screen.
-// `pages` counts in that thing's heights. Returns whether it moved or, in a glide, can move.
-(element, { dx = 0, dy = 0, pages = 0, ms = 0 }) => {
+// `pages` counts in that thing's heights. Returns whether it moved or, when `dry` or in a glide, can move.
+(element, { dx = 0, dy = 0, pages = 0, ms = 0, dry = false }) => {
   const [axis, side] = dx ? ["X", "Width"] : ["Y", "Height"];
   const range = (node) => node[`scroll${side}`] - node[`client${side}`];
   const overflow = (node) => (node ? getComputedStyle(node)[`overflow${axis}`] : "visible");
@@ -31,7 +31,9 @@
     void target.scrollTo({ left: left + Math.round(dx * part), top: top + Math.round(dy * part), behavior: "instant" });
   if (!ms) {
     go(1);
-    return target.scrollLeft !== left || target.scrollTop !== top;
+    const moved = target.scrollLeft !== left || target.scrollTop !== top;
+    if (dry) go(0);
+    return moved;
   }
   const start = performance.now();
   const glide = (now) => {

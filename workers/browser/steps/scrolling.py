@@ -55,7 +55,7 @@ async def _tour(step: steps.Tour, visit: Visit) -> None:
         restless = not await clock.until(still, 0 if restless else SETTLE_MS)
         await visit.arrive()
         await checkpoint(visit, f"tour-{stop}")
-        if not await _scroll_page(visit, {"pages": PAGES_A_STOP}):
+        if not await _scroll_page(visit, {"pages": PAGES_A_STOP, "dry": stop == step.max_stops}):
             return
     visit.window.journal.warn(
         f"The tour ended at its cap of {step.max_stops} stops, above the bottom of the page."
