@@ -2,6 +2,7 @@
 
 import io
 from functools import cache
+from itertools import pairwise
 
 import pytest
 from hypothesis import given, settings
@@ -53,4 +54,4 @@ def test_a_long_clip_keeps_few_samples_from_all_of_its_length():
     kept = [frame for frame, _ in samples._kept]
     assert len(kept) <= 2 * SHEET_TILES
     assert (kept[0], kept[-1]) == (0, 17_999)
-    assert max(after - before for before, after in zip(kept, kept[1:], strict=False)) < 18_000 / 6
+    assert max(after - before for before, after in pairwise(kept)) < 18_000 / SHEET_TILES

@@ -24,13 +24,16 @@ class Samples:
     def offer(self, frame: int, jpeg: bytes) -> None:
         if frame <= POSTER_SECONDS * self._fps:
             self.poster = jpeg
-        kept = self._kept
-        if kept and (kept[-1][0] == frame or (len(kept) > 1 and kept[-1][0] - kept[-2][0] < self._spacing)):
-            kept.pop()
-        kept.append((frame, jpeg))
-        if len(kept) > 2 * SHEET_TILES:
-            self._kept = kept[::2]
-            self._spacing = max(self._spacing, frame // (2 * SHEET_TILES))
+        self._kept.append((frame, jpeg))
+        self._thin()
+        while len(self._kept) > 2 * SHEET_TILES:
+            self._spacing *= 2
+            self._thin()
+
+    def _thin(self) -> None:
+        """Of the pictures within one stretch of the clip, the last stays."""
+        stretches = {-(-frame // self._spacing): (frame, jpeg) for frame, jpeg in self._kept}
+        self._kept = list(stretches.values())
 
     def sheet(self) -> bytes:
         chosen = self._kept
