@@ -115,7 +115,8 @@ class Client:
             output = planned.jobs[0].job.output_dir
         prepare(Path(output or DEFAULT_FOLDER))
         files = _summary_files(junit, summary)
-        with self._route.open(slots or _slots_for(None if planned.sitemaps else len(planned.jobs))) as line:
+        slots = slots or _slots_for(None if planned.sitemaps else len(planned.jobs))
+        with self._route.open(slots, planned.jobs[0].job.clock if planned.jobs else "stepped") as line:
             id = line.operations.submit(submission)
             watcher.submitted(id)
             with self._delivery(line, id, id, output, files) as delivery:

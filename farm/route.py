@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from farm.embedded import hold as embedded
 from farm.errors import UnavailableError
+from farm.model.job import Clock
 from farm.operations.protocol import Operations
 from farm.settings import Settings
 
@@ -39,11 +40,15 @@ class Route:
         self._connections: dict[str | None, Operations] = {}
 
     @contextlib.contextmanager
-    def open(self, slots: int | None = None) -> Iterator[Line]:
-        """With `slots`, the embedded farm is started if it is the one that is meant."""
+    def open(self, slots: int | None = None, clock: Clock | None = None) -> Iterator[Line]:
+        """With `slots`, the embedded farm is started if it is the one that is meant.
+
+        Its slots then warm a browser for `clock`.
+        """
         hold = None
         if is_embedded(self._settings):
-            hold = embedded.attach(self._settings) if slots is None else embedded.start(self._settings, slots)
+            wanted = self._settings.model_copy(update={"warm_clock": clock} if clock else {})
+            hold = embedded.attach(wanted) if slots is None else embedded.start(wanted, slots)
         with hold or contextlib.nullcontext():
             settings = hold.settings if hold else self._settings
             if settings.redis_url not in self._connections:
