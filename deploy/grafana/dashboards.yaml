@@ -1,0 +1,5 @@
+apiVersion: 1
+providers:
+  - name: farm
+    type: file
+    options: {path: /etc/farm}
