@@ -2,7 +2,7 @@ BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 PYTEST_ARGS ?= -n auto --maxprocesses 4 --dist loadfile
 
-.PHONY: demo test lint format docs tools bench-regression
+.PHONY: fuzz demo test lint format docs tools bench-regression
 
 demo: .venv/.installed  ## Record the example site on an embedded farm
 	@.venv/bin/python scripts/install.py demo
@@ -13,6 +13,12 @@ test: tools lint  ## Every check and every test
 
 tools: .venv/.installed  ## Install what the tests need
 	@.venv/bin/python scripts/install.py test
+
+# In an environment of its own, since nothing else needs it or what it brings.
+fuzz: .venv/.installed  ## Send the server generated requests, and fail on any 5xx
+	.venv/bin/python -m venv .tools/schemathesis
+	.tools/schemathesis/bin/pip install -q --disable-pip-version-check schemathesis
+	.venv/bin/python scripts/fuzz_api.py $(CURDIR)/.tools/schemathesis/bin/schemathesis
 
 lint: .venv/.installed
 	.venv/bin/ruff check .

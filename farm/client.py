@@ -14,6 +14,7 @@ from farm.delivery.reporting import Delivered, Delivery, write_summaries
 from farm.delivery.waiting import WaitTimeoutError, Watcher, follow
 from farm.errors import FarmError, InputError, UnavailableError
 from farm.model.result import Approval, BatchPage, BatchResult, Progress, Pruned
+from farm.model.server import Deliveries
 from farm.route import Line, Route, is_embedded
 from farm.settings import Settings, load_settings
 
@@ -199,6 +200,11 @@ class Client:
     def undo_approval(self, id: str, *, baseline: str | None = None) -> Approval:
         with self._route.open() as line:
             return line.operations.undo_approval(id, baseline)
+
+    def deliveries(self, hook: str | None = None, limit: int = 20) -> Deliveries:
+        """What came to the server's hooks, newest first."""
+        with self._route.open() as line:
+            return line.operations.deliveries(hook, limit)
 
     def prune(self, *, dry_run: bool = False) -> Pruned:
         """Delete batches older than FARM_RETENTION_DAYS. Files that a baseline uses are kept."""

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from farm.embedded import hold as embedded
-from farm.errors import UnavailableError
 from farm.model.job import Clock
 from farm.operations.protocol import Operations
 from farm.settings import Settings
@@ -26,7 +25,9 @@ def is_embedded(settings: Settings) -> bool:
 
 def connect(settings: Settings) -> Operations:
     if settings.api_url:
-        raise UnavailableError("FARM_API_URL is set, and this version has no HTTP client. Unset it.")
+        from farm.operations.remote import Remote
+
+        return Remote(settings)
     from farm.operations import direct
 
     return direct.connect(settings)

@@ -54,6 +54,17 @@ class Settings(BaseSettings):
         default="",
         description="Comma-separated private hosts, `host:port` or CIDRs that a shared farm may open.",
     )
+    public_url: str | None = Field(
+        default=None,
+        pattern=r"^https?://[^/\s?#@]+/?$",
+        description="The server's address as people reach it, for links in answers, callbacks and commit "
+        "statuses. Default: the request's own.",
+    )
+    rate_limit: float = Field(
+        default=200,
+        ge=1,
+        description="The requests a second that a server takes from one token, hook or unknown address.",
+    )
     hooks: Path | None = Field(default=None, description="The YAML file of hooks.")
     chromium: str | None = Field(
         default=None,
@@ -71,10 +82,10 @@ class Settings(BaseSettings):
         default="0.0.0.0", description="The address that `FARM_METRICS_PORT` is opened on."
     )
     log_format: Literal["json", "text"] = Field(
-        default="json", description="How a worker writes its log lines."
+        default="json", description="How a worker or server writes its log lines."
     )
     log_level: Literal["debug", "info", "warning", "error"] = Field(
-        default="info", description="The least that a worker logs."
+        default="info", description="The least that a worker or server logs."
     )
     scratch: Path | None = Field(
         default=None,

@@ -10,12 +10,13 @@ from contextlib import closing, suppress
 
 import psutil
 
+from farm import logs
 from farm.backends.address import redis_address
 from farm.backends.state import State
 from farm.capacity import default_slots
 from farm.egress.rule import Rule
 from farm.settings import Settings
-from workers import logs, metrics, scratch, tasks
+from workers import metrics, scratch, tasks
 from workers.browser.executable import find_chromium
 from workers.caretaker import STOP, Caretaker
 from workers.health import Health, open_port, shared_pulse

@@ -7,17 +7,12 @@ server:due       zset    batches, by when to look at them
 server:awaited   zset    batches to look at once they have left `open`
 """
 
-import secrets
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from farm.backends.connection import Connection
 from farm.backends.store import Store
 
 OWED = "server/owed/"
-TURN_SECONDS = 60
-"""How long a dead server keeps others from a batch. A live one that is slower may send something twice."""
 
 
 class Agenda:
@@ -52,14 +47,3 @@ class Agenda:
                 steps.zrem(self._awaited, *ended).execute()
             due = redis.zrangebyscore(self._due, "-inf", time.time(), 0, limit)
             return [batch for batch in due if redis.zrem(self._due, batch)]
-
-    @contextmanager
-    def turn(self, name: str) -> Iterator[bool]:
-        """Whether this server alone may work on `name` now."""
-        lock = {"name": f"server:{name}", "owner": secrets.token_hex(8)}
-        mine = bool(self._connection.run("lock", **lock, milliseconds=TURN_SECONDS * 1000))
-        try:
-            yield mine
-        finally:
-            if mine:
-                self._connection.run("unlock", **lock)

@@ -22,6 +22,10 @@ COMMANDS = {
     "cancel": "farm.cli.changes:cancel",
     "retry": "farm.cli.changes:retry",
     "prune": "farm.cli.changes:prune",
+    "serve": "farm.cli.serving:serve",
+    "up": "farm.cli.serving:up",
+    "token": "farm.cli.tokens:token",
+    "hooks": "farm.cli.hooks:hooks",
     "learn": "farm.cli.learning:learn",
     "replay": "farm.cli.learning:replay",
 }

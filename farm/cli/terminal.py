@@ -13,9 +13,9 @@ if TYPE_CHECKING:
 # Page titles and errors come from recorded sites, and must not move the cursor or reorder the line.
 CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 COLOURS = {
-    **dict.fromkeys(["ok", "succeeded", "finished", "same"], "green"),
+    **dict.fromkeys(["ok", "succeeded", "finished", "same", "accepted"], "green"),
     **dict.fromkeys(["warning", "changed", "flaky", "missing", "cancelled", "skipped"], "yellow"),
-    **dict.fromkeys(["error", "failed", "broken"], "red"),
+    **dict.fromkeys(["error", "failed", "broken", "refused"], "red"),
     **dict.fromkeys(["new", "running", "preparing"], "cyan"),
 }
 

@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from farm.backends.archive import MEDIA
+from farm.backends.deliveries import DeliveryLog
 from farm.backends.state import State
 from farm.errors import NotFoundError
 from farm.model.recording import Media
 from farm.model.result import Approval, BatchPage, BatchResult, Load, Progress, Pruned
+from farm.model.server import Deliveries
 from farm.operations import approving, prune, status, steering, submit, sweep
 from farm.settings import Settings
 
@@ -58,6 +60,9 @@ class Direct:
 
     def link(self, media: Media) -> str:
         return self.state.store.link(_served(media), self.state.settings.link_seconds)
+
+    def deliveries(self, hook: str | None, limit: int) -> Deliveries:
+        return Deliveries(deliveries=DeliveryLog(self.state.records.connection).recent(hook, limit))
 
     def load(self) -> Load:
         return self.state.records.load()

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Protocol
 from farm.errors import InputError, UnavailableError
 from farm.model.recording import Media
 from farm.model.result import Approval, BatchPage, BatchResult, Progress
+from farm.model.server import Deliveries
 
 if TYPE_CHECKING:
     from farm.model.submission import Submission
@@ -52,6 +53,9 @@ class Operations(Protocol):
 
     def undo_approval(self, id: str, baseline: str | None = None) -> Approval:
         """Put back what the latest approval of this batch or job replaced."""
+
+    def deliveries(self, hook: str | None, limit: int) -> Deliveries:
+        """What came to one hook, or to all, newest first."""
 
     def read(self, media: Media, offset: int = 0) -> Iterator[bytes]: ...
 

@@ -7,6 +7,7 @@ from farm import Client
 from farm.errors import UnavailableError
 from farm.settings import Settings
 from tests.support.commands import Shell
+from tests.support.server import Server
 from tests.support.services import Farm, until
 
 
@@ -32,10 +33,14 @@ def shared_farm(tmp_path_factory, redis_server, s3_server):
         yield farm
 
 
-@pytest.fixture(scope="module", params=["direct"])
+@pytest.fixture(scope="module", params=["direct", "http"])
 def producer_env(request, shared_farm):
     """All that a producer is given. Each param is a route to the same farm, and runs every producer test."""
-    return shared_farm.env | {"FARM_LOG_LEVEL": "info"}
+    if request.param == "direct":
+        yield shared_farm.env | {"FARM_LOG_LEVEL": "info"}
+    else:
+        with Server(shared_farm) as server:
+            yield server.producer_env()
 
 
 @pytest.fixture

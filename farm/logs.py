@@ -1,4 +1,4 @@
-"""A worker's log: one line for each event, on stderr. Fields are ids and numbers, never a job's content."""
+"""The log of a worker or server: a line for each event, on stderr. It never holds a job's content."""
 
 import json
 import logging

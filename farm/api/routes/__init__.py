@@ -1,0 +1,1 @@
+"""A router for each topic. `farm.api.app.ROUTERS` lists them."""
