@@ -11,7 +11,9 @@ from farm.backends.store import CHUNK_BYTES, Entry, Store, absent
 from farm.errors import InputError, UnavailableError
 
 CONNECT_SECONDS = 2
-READ_SECONDS = 5
+READ_SECONDS = 4
+# A healthy store may be slow to take a write: a new SeaweedFS holds one for 15 s while it adds volumes.
+WRITE_SECONDS = 20
 # The most keys that S3 deletes in one call.
 DELETE_PAGE = 1000
 
@@ -24,16 +26,18 @@ class S3Store(Store):
         self._prefix = f"{prefix.strip('/')}/".lstrip("/")
         if not self._bucket:
             raise InputError("FARM_STORE names no bucket. Write it as s3://bucket/prefix.")
-        self._clients: dict[str | None, Any] = {}
+        self._clients: dict[tuple[str | None, int], Any] = {}
+        self._session: Any = None
         self._making = threading.Lock()
 
     def put(self, key: str, content: bytes | Path, mime_type: str = "application/octet-stream") -> None:
         with self._translated(key):
+            client = self._client(seconds=WRITE_SECONDS)
             if isinstance(content, bytes):
-                self._client().put_object(**self._at(key), Body=content, ContentType=mime_type)
+                client.put_object(**self._at(key), Body=content, ContentType=mime_type)
             else:
                 with content.open("rb") as file:
-                    self._client().put_object(**self._at(key), Body=file, ContentType=mime_type)
+                    client.put_object(**self._at(key), Body=file, ContentType=mime_type)
 
     def stream(self, key: str, offset: int = 0, length: int | None = None) -> Iterator[bytes]:
         last = "" if length is None else offset + length - 1
@@ -85,10 +89,10 @@ class S3Store(Store):
     def _at(self, key: str) -> dict[str, str]:
         return {"Bucket": self._bucket, "Key": self._prefix + key}
 
-    def _client(self, endpoint: str | None = None) -> Any:
+    def _client(self, endpoint: str | None = None, seconds: int = READ_SECONDS) -> Any:
         """Made on first use, since loading botocore takes a third of a second."""
         with self._making:
-            if endpoint not in self._clients:
+            if (endpoint, seconds) not in self._clients:
                 from botocore.config import Config
                 from botocore.session import Session
 
@@ -98,17 +102,20 @@ class S3Store(Store):
                     request_checksum_calculation="when_required",
                     response_checksum_validation="when_required",
                     connect_timeout=CONNECT_SECONDS,
-                    read_timeout=READ_SECONDS,
+                    read_timeout=seconds,
                     retries={"mode": "standard", "total_max_attempts": 2},
                     max_pool_connections=32,
                     parameter_validation=False,
                 )
+                self._session = self._session or Session()
                 try:
-                    client = Session().create_client("s3", endpoint_url=endpoint, config=config)
+                    client = self._session.create_client("s3", endpoint_url=endpoint, config=config)
                 except ValueError as error:
                     raise self._unavailable(str(error)) from error
-                self._clients[endpoint] = client
-            return self._clients[endpoint]
+                # Waiting for "100 Continue" costs a small file more than sending it does.
+                client.meta.events.register("before-sign.s3.PutObject", _send_at_once)
+                self._clients[endpoint, seconds] = client
+            return self._clients[endpoint, seconds]
 
     @contextmanager
     def _translated(self, key: str) -> Iterator[None]:
@@ -133,3 +140,7 @@ class S3Store(Store):
             f"The store {self._url} cannot be used: {cause.rstrip('.')}. "
             "Check FARM_STORE, AWS_ENDPOINT_URL and the AWS keys."
         )
+
+
+def _send_at_once(request: Any, **_: object) -> None:
+    del request.headers["Expect"]

@@ -27,7 +27,8 @@ def submit(state: State, submission: Submission, key: str | None, guarded: bool)
     batch = batch_id((key and f"{state.name} {key}") or None)
     digest = key and hashlib.sha256(f"{key} {submission.model_dump_json()}".encode()).hexdigest()
     with state.exclusive(batch):
-        if key and _accepted_before(state, batch, digest):
+        # Asked without a key too: a store that hangs is found out far sooner by a read than by a write.
+        if _accepted_before(state, batch, digest):
             return batch
         load, limit = records.load(), state.settings.max_queued_jobs
         if load.queued + load.running + len(planned.jobs) > limit:

@@ -126,7 +126,8 @@ class S3Server(Service):
             client = Session().create_client("s3", "us-east-1", endpoint_url=self.url, config=config, **keys)
             with contextlib.suppress(ClientError):
                 client.create_bucket(Bucket=self.bucket)
-            return client.put_object(Bucket=self.bucket, Key="ready", Body=b"x" * 4096)
+            # A new SeaweedFS takes one write, and holds the next until it has added volumes.
+            return [client.put_object(Bucket=self.bucket, Key="ready", Body=b"x") for _ in range(2)]
 
 
 class Worker:
