@@ -7,7 +7,7 @@ from pathlib import Path
 from farm.model.recording import FARM_FAULTS, Media, Recording
 from farm.model.verdict import Comparison, Difference, Verdict
 from workers.media.compare.elements import Elements
-from workers.media.compare.faults import fault
+from workers.media.compare.faults import fault, is_blank
 from workers.media.compare.findings import Findings
 from workers.media.compare.footage import Footage
 from workers.terms import Outcome, Terms
@@ -31,11 +31,10 @@ def judge(
     """Calls `record` once or twice. Media with a `key` and no `path` are the baseline's."""
     if baseline:
         terms = replace(terms, date=baseline.date or terms.date, unless_fingerprint=baseline.fingerprint)
-    take = _sharing_media(record(terms).recording, baseline)
+    take = _completed(record(terms).recording, baseline, fetch)
     if _interrupted(take):
         return Judged(take, None, None)
-    first = Footage(take, fetch)
-    if reason := fault(first, baseline):
+    if reason := fault(take, baseline):
         return Judged(
             take, "broken", Comparison(reason=reason, baseline_media=baseline.media if baseline else [])
         )
@@ -43,7 +42,7 @@ def judge(
         return Judged(take, "new", None)
     if _identical(take, baseline):
         return _same(take, baseline)
-    before, elements = Footage(baseline, fetch), Elements()
+    before, first, elements = Footage(baseline, fetch), Footage(take, fetch), Elements()
     found = Findings([before, first], elements)
     if not found.changes:
         return _same(take, baseline)
@@ -53,7 +52,7 @@ def judge(
     again = record(
         replace(terms, date=take.date, unless_fingerprint=take.fingerprint, probes=elements.questions)
     )
-    retake = _sharing_media(again.recording, take)
+    retake = _completed(again.recording, take, fetch)
     if _interrupted(retake):
         return Judged(retake, None, None)
     if retake.error or retake.clock != take.clock:
@@ -63,13 +62,11 @@ def judge(
     if _identical(retake, take):
         return _changed(take, baseline, found)
     elements.learn(again.selectors)
-    second = Footage(retake, fetch)
-    found = Findings([before, first, second], elements)
+    found = Findings([before, first, Footage(retake, fetch)], elements)
     # The recording may be approved, and an odd take would then make every later run differ.
-    if (_identical(retake, baseline) or 2 * found.distances[1] < found.distances[0]) and not fault(
-        second, baseline
-    ):
-        take = retake.model_copy(update={"media": baseline.media}) if _identical(retake, baseline) else retake
+    nearer = _identical(retake, baseline) or 2 * found.distances[1] < found.distances[0]
+    if nearer and not fault(retake, baseline):
+        take = _completed(retake, baseline, fetch)
     return _changed(take, baseline, found) if found.changes else _flaky(take, baseline, found)
 
 
@@ -81,11 +78,11 @@ def _identical(take: Recording, other: Recording) -> bool:
     return take.fingerprint is not None and take.fingerprint == other.fingerprint
 
 
-def _sharing_media(take: Recording, other: Recording | None) -> Recording:
-    """A take that equals the other was not encoded."""
+def _completed(take: Recording, other: Recording | None, fetch: Callable[[Media], Path]) -> Recording:
+    """A take that equals the other was not encoded, and shares its files."""
     if other and _identical(take, other) and not take.error:
-        return take.model_copy(update={"media": other.media})
-    return take
+        return take.model_copy(update={"media": other.media, "blank": other.blank})
+    return take.model_copy(update={"blank": is_blank(Footage(take, fetch))})
 
 
 def _same(take: Recording, baseline: Recording) -> Judged:

@@ -1,4 +1,5 @@
 import itertools
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -50,12 +51,13 @@ class Court:
 
         return judge(record, Terms(), baseline, fetch, repeatable)
 
-    def record(self, page, terms, steps=("tour",), **keys):
+    def record(self, page, terms, steps=("tour",), compared=False, **keys):
+        """Unless `compared`, a job gets no checkpoint at its end, so that frames alone can be tested."""
         with Site() as site:
             page(site) if callable(page) else site.add("/", STYLE + page)
             usual = {"clock": "stepped", "viewportWidth": WIDTH, "viewportHeight": HEIGHT, "tailWaitMs": 100}
             job = Job.model_validate({"url": site.url, "steps": list(steps), **usual, **keys})
-            outcome = self.pipeline.record(job, next(self.folders), terms)
+            outcome = self.pipeline.record(job, next(self.folders), replace(terms, compared=compared))
         assert outcome.recording.clock == job.clock, outcome.recording.clock_reason
         return outcome
 

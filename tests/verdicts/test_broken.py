@@ -35,7 +35,8 @@ def test_broken_needs_no_baseline(court, page, steps, reason):
 
 @pytest.mark.parametrize("steps", [["tour"], ["wait 1100", "scroll down 500", "wait 100"]])
 def test_the_empty_foot_of_a_page_is_not_a_blank_page(court, steps):
-    assert court(None, f'<div style="height:900px">{TEXT}</div>', steps=steps, fps=10).verdict == "new"
+    judged = court(None, f'<div style="height:900px">{TEXT}</div>', steps=steps, fps=10)
+    assert (judged.verdict, judged.recording.blank) == ("new", False)
 
 
 def test_a_new_error_is_broken_though_no_pixel_changed(court):

@@ -46,6 +46,14 @@ def test_a_shared_change_is_one_group_and_each_other_change_is_another(group):
     assert len(set(names)) == len(names)
 
 
+def test_a_word_that_pushes_each_pages_own_title_along_is_one_group(court):
+    def pushed(word, title):
+        return court(f"Manual / {title}", f"{word} / {title}", fps=4, repeatable=False).comparison.group
+
+    titles = ["Reading and writing files", "How every page is judged by the farm"]
+    assert pushed("Handbook", titles[0]) == pushed("Handbook", titles[1]) != pushed("Textbook", titles[1])
+
+
 def test_noise_does_not_part_a_group(court):
     def noisy(seed):
         brands = enumerate(("Acme", "Apex", "Apex"))

@@ -87,9 +87,11 @@ def test_a_flicker_in_the_same_frames_as_noise(court, colour):
     assert difference.at_seconds == pytest.approx(0.41, abs=0.1)
 
 
-def test_the_least_colour_change_in_the_same_checkpoint_as_noise(court):
+@both_ways
+def test_the_least_colour_change_in_the_same_checkpoint_as_noise(court, steps):
     colours = zip(TIMES, ("#3366cc", "#3366cd", "#3366cd"), strict=True)
-    judged = court(*(clock(time) + block(400, 300, colour) for time, colour in colours))
+    pages = (clock(time) + block(400, 300, colour) for time, colour in colours)
+    judged = court(*pages, steps=steps, compared=True)
     assert lies_at(only_difference(judged), 400, 300, 80, 48)
 
 

@@ -19,10 +19,10 @@ Pixels = NDArray[np.uint32]
 """RGBA, one number a pixel."""
 Planes = Sequence[NDArray[np.uint8]]
 
-# What compression alone can do to the mean of 16 samples: this many levels of Y, U and V on a flat area, and
-# more with the contrast nearby. Two clips of a page that scrolls coloured text differ by two thirds of it.
-FLAT_ERRORS = (4, 6, 6)
-CONTRAST_ERROR = 0.12
+# What compression alone can do to the mean of a square, by its side in samples: this many levels on a flat
+# area, and more with the contrast nearby. Two clips of scrolling coloured text differ by about 0.6 of it.
+FLAT_ERRORS = {4: 8, 8: 4}
+CONTRAST_ERROR = 0.08
 
 
 @dataclass(frozen=True, order=True)
@@ -86,12 +86,14 @@ def exact_difference(one: Pixels, other: Pixels) -> Scores:
 def lossy_difference(one: Planes, other: Planes) -> Scores:
     """For each cell of two decoded frames, their difference in units of what compression could explain."""
     scores = []
-    for first, second, side, flat in zip(one, other, (CELL, CELL // 2, CELL // 2), FLAT_ERRORS, strict=True):
+    for first, second, side in zip(one, other, (CELL, CELL // 2, CELL // 2), strict=True):
         high = _reduce(np.maximum, np.maximum(first, second), side)
         low = _reduce(np.minimum, np.minimum(first, second), side)
-        contrast = spread(high - low)
-        error = np.abs(_reduce(np.add, np.subtract(first, second, dtype=np.int16), 4)) / np.float32(16)
-        scores.append(_reduce(np.maximum, error, side // 4) / (flat + CONTRAST_ERROR * contrast))
+        allowance = CONTRAST_ERROR * spread(high - low)
+        sums = _reduce(np.add, np.subtract(first, second, dtype=np.int16), 4)
+        scores.append(_reduce(np.maximum, np.abs(sums), side // 4) / 16 / (FLAT_ERRORS[4] + allowance))
+        if side == 8:
+            scores.append(np.abs(_reduce(np.add, sums, 2)) / 64 / (FLAT_ERRORS[8] + allowance))
     return np.asarray(np.maximum.reduce(scores), np.float32)
 
 

@@ -40,11 +40,11 @@ def recolouring(before: Pixels, after: Pixels) -> tuple[tuple[int, ...], bool] |
     return tuple(strongest.tolist()), bool((sizes == sizes.max()).mean() > 0.5)
 
 
-def edited_width(before: Pixels, after: Pixels) -> int:
-    """How much of a line was edited, when the rest of it was only pushed along."""
+def pushing_edit(before: Pixels, after: Pixels) -> tuple[Pixels, Pixels] | None:
+    """If a line was edited at its start and the rest only pushed along: what stood there, and what does."""
     width = before.shape[1]
     if width < 2 * SHORTEST_TAIL:
-        return width
+        return None
     padding = ((0, 0), (FARTHEST_PUSH + BLUR - 1, FARTHEST_PUSH))
     old, new = (
         sliding_window_view(np.pad(_channels(it)[..., 1], padding, "edge"), BLUR, axis=1).mean(axis=2)
@@ -56,10 +56,12 @@ def edited_width(before: Pixels, after: Pixels) -> int:
     unmatched = np.flatnonzero(np.abs(new[:, at : at + width] - old).max(axis=0) > BLURRED_ERROR)
     push = at - FARTHEST_PUSH
     if not push or not unmatched.size:
-        return width
+        return None
+    if width - unmatched[-1] - max(0, push) < SHORTEST_TAIL:
+        return None
     # Rounded down, so as to end before whatever follows the edit.
-    edited = max(16, (int(unmatched[-1]) + max(0, push)) // 8 * 8)
-    return edited if width - edited >= SHORTEST_TAIL else width
+    was, now = (max(8, (int(unmatched[-1]) + by) // 8 * 8) for by in (0, push))
+    return _inked_rows(before[:, :was]), _inked_rows(after[:, :now])
 
 
 def move(before: Pixels, after: Pixels, box: Box) -> int:
@@ -85,6 +87,11 @@ def novel_rows(picture: Pixels, other: Pixels, by: int) -> Mask:
     errors = np.abs(_channels(picture[novel]) - _channels(moved)).max(axis=2)
     novel[novel] = (errors.max(axis=1) > REDRAWN_ERROR) | ((errors > 1).sum(axis=1) > STRIP)
     return novel
+
+
+def _inked_rows(picture: Pixels) -> Pixels:
+    inked: Pixels = picture[(picture != picture[:, :1]).any(axis=1)]
+    return inked
 
 
 def _strips(picture: Pixels) -> NDArray[np.uint64]:

@@ -27,17 +27,16 @@ INCIDENTAL = [
 LOOKS = ("wait", "checkpoint", "screenshot", "expect", "get", "is", "mark", "snapshot", "record")
 
 
-def fault(take: Footage, baseline: Recording | None) -> str | None:
+def fault(recording: Recording, baseline: Recording | None) -> str | None:
     """An uncaught error or a login page is a fault only when it is new. Were it one with no baseline, a site
     that has always had it could never be approved."""
-    recording = take.recording
     if recording.error:
         return recording.error.message
     if baseline and recording.login_page and not baseline.login_page:
         return f"It now leads to a login page, {recording.final_url}."
     errors = new_errors(recording, baseline) if baseline else []
     thrown = f"A new uncaught error: {errors[0].message}" if errors else ""
-    if recording.blank and not _scrolled_past_content(take):
+    if recording.blank:
         return f"The page is blank. {thrown}".strip()
     return thrown or None
 
@@ -56,11 +55,13 @@ def essence(message: str, page: str | None) -> str:
     return message
 
 
-def _scrolled_past_content(take: Footage) -> bool:
+def is_blank(take: Footage) -> bool:
     """The empty foot of a long page is not a blank page."""
+    if not take.recording.blank:
+        return False
     moves = [it for it in take.recording.steps if it.label.partition(" ")[0] not in LOOKS]
     if not moves or not moves[-1].label.startswith(("tour", "scroll")):
-        return False
+        return True
     stops = [it for it in take.stills.values() if it.step == moves[-1].step]
     earlier = stops or [it for it in take.recording.media if it.kind == "poster"]
-    return any(flat_shade(take.path(it).read_bytes()) is None for it in earlier)
+    return all(flat_shade(take.path(it).read_bytes()) is not None for it in earlier)

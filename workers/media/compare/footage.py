@@ -21,6 +21,7 @@ class Footage:
         self.recording = recording
         self.clips = {it.id: it for it in recording.media if it.mime_type == "video/mp4"}
         self.stills = {it.id: it for it in recording.media if it.kind in ("checkpoint", "screenshot")}
+        self.has_checkpoints = any(it.kind == "checkpoint" for it in recording.media)
         self._fetch = fetch
         self._fetched: dict[str, Path] = {}
 

@@ -50,7 +50,7 @@ def moments(takes: Sequence[Footage]) -> Iterator[Moment]:
         tracks = {
             id: [stack.enter_context(closing(take.track(id))) for take in takes]
             for id in alike([take.clips for take in takes])
-            if stepped or not any(take.stills for take in takes)
+            if stepped or not takes[1].has_checkpoints
         }
         clips = [_Clip(takes[1].clips[id], its) for id, its in tracks.items()]
         for id in alike([take.stills for take in takes]):

@@ -78,12 +78,11 @@ class Signature:
                 self._tints[hue] = max(tint, self._tints.get(hue, tint), key=lambda it: sum(map(abs, it)))
             return
         small = spot.height <= TALLEST_ELEMENT
-        old, new = before[spot.index], after[spot.index]
-        if small:
-            width = edits.edited_width(before[around], after[around])
-            old, new = old[:, :width], new[:, :width]
-        differs = old != new
-        mark = edits.digest(differs[Box.around(differs).index], old[differs], new[differs])
+        if small and (edit := edits.pushing_edit(before[around], after[around])):
+            mark = edits.digest(*edit)
+        else:
+            differs = before[spot.index] != after[spot.index]
+            mark = edits.digest(differs, before[spot.index][differs], after[spot.index][differs])
         # Another stop of a tour shows whole what the window's edge cuts off here.
         cut = (spot.top == 0 and self._seen is not None) or spot.bottom == len(before)
         (self._cut_off if cut and small else self._marks).add(mark)
