@@ -63,6 +63,17 @@ def test_a_random_image_is_flaky_even_where_the_takes_agree(court, steps):
     assert_flaky(court(*pages, steps=steps), ["img.advert"])
 
 
+def test_dots_scattered_on_a_canvas_are_flaky_and_a_word_beside_it_is_a_change(court):
+    def page(seed, word):
+        dots = np.random.default_rng(seed).integers(0, 290, (30, 2)).tolist()
+        script = f"<script>for (const [x, y] of {dots}) plot.getContext('2d').fillRect(x, y, 4, 4)</script>"
+        return f"<canvas id=plot width=300 height=300></canvas>{at(320, 100, word)}{script}"
+
+    assert_flaky(court(*map(page, range(3), ["Sales"] * 3)), ["#plot"])
+    judged = court(*map(page, range(3), ("Sales", "Costs", "Costs")))
+    assert lies_at(only_difference(judged), 320, 100, 50, 24)
+
+
 def test_the_caption_of_a_random_image_is_a_change(court):
     parts = enumerate(("Sponsored", "Promoted", "Promoted"))
     judged = court(*(at(301, 163, f"{picture(seed)}<div>{word}</div>") for seed, word in parts))

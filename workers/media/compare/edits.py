@@ -96,8 +96,9 @@ def _inked_rows(picture: Pixels) -> Pixels:
 
 def _strips(picture: Pixels) -> NDArray[np.uint64]:
     """A checksum for each row of each strip."""
-    weights = np.random.default_rng(0).integers(1, 2**63, picture.shape[1], np.uint64)
-    return np.add.reduceat(picture * weights, np.arange(0, picture.shape[1], STRIP), axis=1)
+    weights = np.random.default_rng(0).integers(1, 2**63, STRIP, np.uint64)
+    strips = (picture[:, left : left + STRIP] for left in range(0, picture.shape[1], STRIP))
+    return np.column_stack([strip @ weights[: strip.shape[1]] for strip in strips])
 
 
 def _channels(pixels: Pixels) -> NDArray[np.int16]:

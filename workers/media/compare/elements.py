@@ -23,6 +23,10 @@ LINE = 1 / 12
 REACH = 3
 # An element with this much of the noise that the noisiest has is noisy too.
 OWN_SHARE = 0.8
+# An element with this many separate spots of noise is noisy between them too, as a chart or a canvas is.
+SCATTERED = 5
+# A spot of no more cells than this is asked about once.
+SPECK = 6
 UNKNOWN = -1
 
 
@@ -46,11 +50,11 @@ class Elements:
         return [probe.question for probe in self._probes]
 
     def ask_about(self, moment: Moment) -> None:
-        if moment.still and moment.still.kind != "checkpoint":
+        if _is_screenshot(moment):
             return
         found = sorted(spots(moment.changed), key=lambda spot: spot.area)[:MOST_A_MOMENT]
-        places = [(spot, True) for spot in found]
-        places += [(tile, False) for spot in found for tile in _tiles(spot, moment.changed)]
+        places = [(spot, spot.area > SPECK) for spot in found]
+        places += [(it, False) for spot in found if spot.area > SPECK for it in _tiles(spot, moment.changed)]
         for box, whole in places[:MOST_A_MOMENT]:
             earlier = self._latest.get((box, whole))
             if earlier and abs(earlier.end - moment.start) < 0.002:
@@ -71,14 +75,20 @@ class Elements:
 
     def excuse(self, moment: Moment) -> list[str]:
         """Move what noise explains from `changed` to `noise`, and name the noisy elements."""
-        probes = [it for it in self._probes if _during(it, moment)]
+        probes = [] if _is_screenshot(moment) else [it for it in self._probes if _during(it, moment)]
         names = list({it.selector: None for it in probes})
         labels = np.full(moment.noise.shape, UNKNOWN)
         for probe in probes:
             if not probe.whole:
                 labels[probe.box.index] = names.index(probe.selector)
-        owners = [(spot, _absorb(moment, spot, labels)) for spot in spots(moment.noise)]
+        largest = sorted(spots(moment.noise), key=lambda spot: -spot.area)[:MOST_A_MOMENT]
+        owners = [(spot, _own_labels(moment, spot, labels)) for spot in largest]
+        for label in range(len(names)):
+            if len(scattered := [spot for spot, own in owners if label in own]) >= SCATTERED:
+                _absorb(moment, Box.holding(scattered), [label], labels)
         selectors = []
+        for spot, own in owners:
+            _absorb(moment, spot, own, labels)
         for spot, own in owners:
             # The element that holds a whole spot is the better mask, unless it holds a change too.
             holders = [
@@ -92,9 +102,12 @@ class Elements:
 
 def _during(probe: Probe, moment: Moment) -> bool:
     start = probe.question.at_seconds
-    if moment.still and moment.still.kind != "checkpoint":
-        return False
     return start == moment.start or (start < moment.end and moment.start < probe.end)
+
+
+def _is_screenshot(moment: Moment) -> bool:
+    """It is not a picture of the viewport, so a place in it is no place to ask about."""
+    return moment.still is not None and moment.still.kind != "checkpoint"
 
 
 def _tiles(spot: Box, mask: Mask) -> Iterator[Box]:
@@ -118,10 +131,10 @@ def _is_text(spot: Box, rows: int) -> bool:
     return spot.height <= max(4, LINE * rows)
 
 
-def _absorb(moment: Moment, spot: Box, labels: NDArray[np.int_]) -> list[int]:
-    """Gives the labels of the spot's own elements."""
+def _absorb(moment: Moment, spot: Box, own: list[int], labels: NDArray[np.int_]) -> None:
+    if not moment.changed.any():
+        return
     text = _is_text(spot, len(labels))
-    own = _own_labels(moment, spot, labels, text)
     reach = (0, REACH * max(spot.height, 2)) if text else (spot.height, spot.width)
     # A letter's tail or accent may lie in the next row of cells.
     area = spot.grown(1, 0) if text else spot
@@ -134,17 +147,17 @@ def _absorb(moment: Moment, spot: Box, labels: NDArray[np.int_]) -> list[int]:
         found = np.zeros_like(explained)
         found[window] = moment.changed[window] & explained[window]
         if not found.any():
-            return own
+            return
         moment.changed &= ~found
         moment.noise |= found
         wider = Box.holding([area, Box.around(found)])
         area = Box(area.top, wider.left, area.bottom, wider.right) if text else wider
 
 
-def _own_labels(moment: Moment, spot: Box, labels: NDArray[np.int_], text: bool) -> list[int]:
+def _own_labels(moment: Moment, spot: Box, labels: NDArray[np.int_]) -> list[int]:
     """Of the elements that hold much of the noise. Where the first take equalled the baseline nothing was
     asked, so the nearest answer on the line stands in."""
-    for across in range(REACH * spot.height + 1 if text else 1):
+    for across in range(REACH * spot.height + 1 if _is_text(spot, len(labels)) else 1):
         near = spot.grown(0, across).index
         if (known := labels[near] != UNKNOWN).any():
             weights = np.bincount(labels[near][known], moment.unrest[near][known] + 0.001)
