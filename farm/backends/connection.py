@@ -1,5 +1,6 @@
 """The connection to Redis, and the script that runs on it."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.resources import files
@@ -21,6 +22,8 @@ ACTED = (
     "Its worker was lost after it had begun to click, type or run script, so it was not run again. "
     "Use `farm retry`, or set `repeatable: true`, if running it twice is harmless."
 )
+# When no sentinel answers, redis-py puts a kilobyte of each one's options before its error.
+_CLIENT_REPR = re.compile(r"<redis\.client\.Redis\(.*?> - ")
 _SCRIPT_FILES = ("keys", "schedule", "jobs", "batches", "upkeep")
 
 
@@ -48,8 +51,9 @@ class Connection:
                 f"Redis at {self._address} is full. Let the queue drain, or raise its maxmemory."
             ) from error
         except redis.RedisError as error:
+            cause = _CLIENT_REPR.sub("", str(error)).rstrip(".")
             raise UnavailableError(
-                f"Redis at {self._address} cannot be used: {str(error).rstrip('.')}. Check FARM_REDIS_URL."
+                f"Redis at {self._address} cannot be used: {cause}. Check FARM_REDIS_URL."
             ) from error
 
     def warnings(self) -> list[str]:
