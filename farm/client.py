@@ -15,7 +15,9 @@ from farm.delivery.waiting import WaitTimeoutError, Watcher, follow
 from farm.errors import FarmError, InputError, UnavailableError
 from farm.model.result import Approval, BatchPage, BatchResult, Progress, Pruned
 from farm.model.server import Deliveries
+from farm.model.session import DEFAULT_NAME, SessionState
 from farm.route import Line, Route, is_embedded
+from farm.sessions.session import Session, embedded_settings
 from farm.settings import Settings, load_settings
 
 if TYPE_CHECKING:
@@ -40,6 +42,7 @@ class Client:
     def __init__(self, settings: Settings | None = None) -> None:
         self.settings = settings or load_settings()
         self._route = Route(self.settings)
+        self._local = Route(embedded_settings(self.settings))
 
     def __enter__(self) -> Self:
         return self
@@ -49,6 +52,7 @@ class Client:
 
     def close(self) -> None:
         self._route.close()
+        self._local.close()
 
     @staticmethod
     def read(*inputs: "Source | Submission", **options: Any) -> "Submission":
@@ -216,6 +220,18 @@ class Client:
                     "Pruning needs the store. Run it where FARM_STORE is set, without FARM_API_URL."
                 )
             return line.operations.prune(dry_run=dry_run)
+
+    def session(self, name: str = DEFAULT_NAME) -> Session:
+        """A browser session, by its name. `Session.open` starts it."""
+        return Session(name, self.settings, lambda local: self._local if local else self._route)
+
+    def sessions(self) -> list[SessionState]:
+        """The browser sessions that have not ended, with those that were opened as `local`."""
+        found = []
+        for route in [self._route] if is_embedded(self.settings) else [self._route, self._local]:
+            with route.open() as line:
+                found += line.operations.sessions.all()
+        return found
 
     def _require_running(self, line: Line) -> None:
         if is_embedded(self.settings) and line.hold is None:

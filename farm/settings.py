@@ -111,6 +111,16 @@ class Settings(BaseSettings):
     store_patience_seconds: float = Field(
         default=120, ge=0, description="How long a slot waits for an unreachable store before giving up."
     )
+    session_seconds: float = Field(
+        default=4 * 3600, ge=1, description="The longest that a browser session holds its slot."
+    )
+    session_idle_seconds: float = Field(
+        default=900, ge=1, description="A browser session ends after this long with no command."
+    )
+    take_seconds: float = Field(default=600, gt=0, description="The longest take of a browser session.")
+    take_megabytes: float = Field(
+        default=500, gt=0, description="The largest take of a browser session, over all its clips."
+    )
     per_host: int = Field(
         default=16, ge=1, description="The most jobs that run at once on one host, unless the suite says."
     )

@@ -27,6 +27,15 @@ def hard_seconds(settings: Settings) -> float:
     return soft_seconds(settings) + MARGIN_SECONDS
 
 
+def session_ending_seconds(settings: Settings) -> float:
+    """For encoding and storing a browser session's last take."""
+    return attempt_seconds(settings, settings.take_seconds, 1)
+
+
+def session_hard_seconds(settings: Settings) -> float:
+    return settings.session_seconds + session_ending_seconds(settings) + MARGIN_SECONDS
+
+
 def grace_seconds(settings: Settings) -> float:
     """The most that a worker needs after SIGTERM."""
     return hard_seconds(settings) + MARGIN_SECONDS

@@ -5,6 +5,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from farm.errors import UnavailableError
@@ -54,6 +55,20 @@ def owners(root: Path) -> Iterator[tuple[str, bool]]:
 
 def remove(root: Path, owner: str) -> None:
     shutil.rmtree(root / f"{PREFIX}{owner}", ignore_errors=True)
+
+
+@contextmanager
+def session_mark(folder: Path) -> Iterator[None]:
+    """Tells the slot's worker that a browser session is there, which cannot be handed back."""
+    (folder / "session").touch()
+    try:
+        yield
+    finally:
+        (folder / "session").unlink()
+
+
+def has_sessions(root: Path, worker: str) -> bool:
+    return any(root.glob(f"{PREFIX}{worker}-*/session"))
 
 
 def is_full(folder: Path) -> bool:

@@ -1,17 +1,20 @@
 """Celery's part: it forks the slots, replaces dead ones, and hands each message to a free one."""
 
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from celery import signals
 from celery.worker import state as celery_state
 
 from farm.backends.address import RedisAddress
-from farm.backends.queue import TASK, celery_app
+from farm.backends.queue import SESSION_TASK, TASK, celery_app
 from farm.settings import Settings
 from workers import limits
 from workers.attempt import attempt
+from workers.health import Pulse
+from workers.sessions.slot import hold_session
 from workers.slot import Slot
 
 # A slot reports for work only once its browser is warm, which takes a while on a loaded machine.
@@ -19,7 +22,12 @@ SLOT_START_SECONDS = 120
 
 
 def consume(
-    settings: Settings, address: RedisAddress, worker: str, slots: int, tick: Callable[[int, int], None]
+    settings: Settings,
+    address: RedisAddress,
+    worker: str,
+    slots: int,
+    tick: Callable[[int, int], None],
+    pulse: Pulse,
 ) -> None:
     """Until `drain`. The event loop calls `tick` with how many messages it holds and has ever taken."""
     app = celery_app(
@@ -41,12 +49,12 @@ def consume(
             slot.pipeline.close()
 
     def run(job: str) -> None:
-        # A SIGTERM sent to the whole process group must not cost the job. Hard limits go on to SIGKILL.
-        before = signal.signal(signal.SIGTERM, lambda *_: None)
-        try:
+        with _despite_sigterm():
             attempt(own[0], job)
-        finally:
-            signal.signal(signal.SIGTERM, before)
+
+    def hold(session: str) -> None:
+        with _despite_sigterm():
+            hold_session(own[0], session, stopping=lambda: bool(pulse.draining))
 
     def ready(consumer: Any) -> None:
         controller.hub.call_repeatedly(
@@ -55,6 +63,8 @@ def consume(
         )
 
     app.task(name=TASK, shared=False)(run)
+    longest = limits.session_hard_seconds(settings)
+    app.task(name=SESSION_TASK, shared=False, soft_time_limit=longest, time_limit=longest + 1)(hold)
     # Having a receiver stops Celery from setting up logging itself.
     signals.setup_logging.connect(lambda **_: None, weak=False)
     signals.worker_process_init.connect(start_slot, weak=False)
@@ -69,6 +79,16 @@ def consume(
         without_heartbeat=True,
     )
     controller.start()
+
+
+@contextmanager
+def _despite_sigterm() -> Iterator[None]:
+    """One that is sent to the whole process group must not cost the work. Hard limits go on to SIGKILL."""
+    before = signal.signal(signal.SIGTERM, lambda *_: None)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def drain() -> None:

@@ -5,6 +5,7 @@ import logging
 import os
 import secrets
 import signal
+import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 
@@ -22,6 +23,9 @@ from workers.caretaker import STOP, Caretaker
 from workers.health import Health, open_port, shared_pulse
 
 log = logging.getLogger(__name__)
+
+# Even a worker that quits at once gives browser sessions this long to store their takes.
+SESSION_QUIT_SECONDS = 6
 
 
 def run(settings: Settings, slots: int | None = None) -> int:
@@ -49,6 +53,8 @@ def run(settings: Settings, slots: int | None = None) -> int:
         if os.getpid() != parent:
             return
         if number == signal.SIGQUIT or (number == signal.SIGINT and pulse.draining):
+            pulse.draining = True
+            _let_sessions_end(settings, name)
             _quit(caretaker)
         pulse.draining = True
         tasks.drain()
@@ -57,7 +63,7 @@ def run(settings: Settings, slots: int | None = None) -> int:
         signal.signal(number, on_signal)
     log.info("worker started", extra={"worker": name, "slots": slots})
     try:
-        tasks.consume(settings, redis_address(settings), name, slots, tick)
+        tasks.consume(settings, redis_address(settings), name, slots, tick, pulse)
     finally:
         caretaker.stop()
     log.info("worker stopped", extra={"worker": name})
@@ -101,6 +107,12 @@ class _Fork:
             finally:
                 os._exit(0)
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _let_sessions_end(settings: Settings, worker: str) -> None:
+    deadline = time.monotonic() + SESSION_QUIT_SECONDS
+    while scratch.has_sessions(scratch.scratch_root(settings), worker) and time.monotonic() < deadline:
+        time.sleep(0.05)
 
 
 def _quit(caretaker: _Fork) -> None:

@@ -13,11 +13,12 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from farm.api import problems
 from farm.api.bodies import SCHEMAS
-from farm.api.routes import batches, files, health, hooks, pages, sign_in
+from farm.api.routes import batches, files, health, hooks, pages, sessions, sign_in
 from farm.api.services import Services
 from farm.hooks.callbacks import Callback
 from farm.model.schema import input_schemas
 from farm.model.server import Approve, Problem
+from farm.model.session import Command, Opening
 from farm.model.submission import Submission
 
 log = logging.getLogger(__name__)
@@ -28,10 +29,11 @@ ROUTERS = (
     health.router,
     hooks.router,
     pages.router,
+    sessions.router,
     sign_in.router,
 )
 """Each route says who may call it with `needs(scope)`. tests/api/test_scopes.py pins them all."""
-UNDECLARED = (Submission, Callback, Approve, Problem)
+UNDECLARED = (Submission, Callback, Approve, Problem, Opening, Command)
 """Models that only `takes` and `responses` refer to, so that FastAPI does not know of them."""
 HEADERS = {
     "Cache-Control": "no-store",

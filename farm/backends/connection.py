@@ -24,7 +24,7 @@ ACTED = (
 )
 # When no sentinel answers, redis-py puts a kilobyte of each one's options before its error.
 _CLIENT_REPR = re.compile(r"<redis\.client\.Redis\(.*?> - ")
-_SCRIPT_FILES = ("keys", "schedule", "jobs", "batches", "upkeep")
+_SCRIPT_FILES = ("keys", "schedule", "jobs", "batches", "sessions", "upkeep")
 
 
 class Connection:

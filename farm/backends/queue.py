@@ -11,23 +11,28 @@ from urllib.parse import quote
 from farm.backends.address import RedisAddress
 
 TASK = "farm.attempt"
+SESSION_TASK = "farm.session"
 # Celery keeps one list for each priority: the queue's name, then the same with this suffix.
 _SEPARATOR, _LOW_PRIORITY = "#", 9
 LOW_PRIORITY_SUFFIX = f"{_SEPARATOR}{_LOW_PRIORITY}"
 _SOCKET_SECONDS = 10
 
 
-def message_template() -> str:
+def message_template(task: str = TASK) -> str:
     """Version 2 of Celery's message protocol, in kombu's envelope. @JOB@ and @TAG@ are filled in."""
     return json.dumps(
         {
             "body": json.dumps([["@JOB@"], {}, {}]),
             "content-type": "application/json",
             "content-encoding": "utf-8",
-            "headers": {"lang": "py", "task": TASK, "id": "@TAG@"},
+            "headers": {"lang": "py", "task": task, "id": "@TAG@"},
             "properties": {"delivery_tag": "@TAG@", "delivery_info": {"exchange": "", "routing_key": ""}},
         }
     )
+
+
+def session_message(id: str) -> str:
+    return message_template(SESSION_TASK).replace("@JOB@", id).replace("@TAG@", id)
 
 
 def celery_app(address: RedisAddress, namespace: str, **configuration: Any) -> Any:

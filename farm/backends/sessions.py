@@ -9,13 +9,16 @@ sessions/ID/media/…      its clips and stills
 import base64
 import re
 import secrets
+import time
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Literal, TypeVar
 
 from farm.backends.connection import Connection
 from farm.backends.queue import session_message
 from farm.backends.sealing import new_key, seal, unseal
-from farm.backends.store import Store
+from farm.backends.store import Entry, Store
 from farm.model.base import Report
 from farm.model.recording import Media
 from farm.model.session import Command, Heard, Opening, Reply, SessionState
@@ -29,6 +32,8 @@ MOST_WAITING_COMMANDS = 100
 UNREAD_SECONDS = 60
 """How long a reply, or what a listener has not read, stays in Redis."""
 MOST_HEARD = 1000
+LOST_SECONDS = 86_400
+"""A session that still has its key after this long is taken to be lost."""
 
 
 class Claim(Report):
@@ -79,6 +84,20 @@ class SessionShelf:
             self._store.put(key, path, media.mime_type)
             media.key, media.path = key, None
             path.unlink()
+
+
+def lapsed(store: Store, seconds: float, live: Collection[str]) -> Iterator[Entry]:
+    """The files of the sessions that have ended and not changed for that long."""
+    files: dict[str, list[Entry]] = defaultdict(list)
+    for entry in store.entries(PREFIX):
+        id = entry.key.split("/")[1]
+        files[(store.get(entry.key) or b"").decode() if id == "names" else id].append(entry)
+    for id, entries in files.items():
+        # One that is being opened has no lease yet, and an embedded farm's is not in this Redis.
+        age = time.time() - max(entry.modified for entry in entries)
+        has_key = any(entry.key == f"{PREFIX}{id}/key" for entry in entries)
+        if id not in live and age >= max(seconds, LOST_SECONDS * has_key):
+            yield from entries
 
 
 def live_sessions(redis: Connection) -> dict[str, str]:

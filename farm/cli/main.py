@@ -26,6 +26,7 @@ COMMANDS = {
     "up": "farm.cli.serving:up",
     "token": "farm.cli.tokens:token",
     "hooks": "farm.cli.hooks:hooks",
+    "session": "farm.cli.sessions:session",
     "learn": "farm.cli.learning:learn",
     "replay": "farm.cli.learning:replay",
 }

@@ -31,11 +31,12 @@ class Hold:
         self.settings = _attached(settings, place)
         """With the farm's Redis, for `connect` and for child processes."""
 
-    def wish(self, slots: int = 0, linger: float | None = None) -> None:
-        """Have at least `slots` slots. With `linger`, the farm outlives its holders: it finishes its
-        work, and ends once it has been idle for that many seconds."""
+    def wish(self, slots: int = 0, linger: float | None = None, sessions: int = 0) -> None:
+        """Have at least `slots` slots, and one more for each of `sessions`. With `linger`, the farm outlives
+        its holders: it finishes its work, and ends once it has been idle for that many seconds."""
+        wish = {"slots": slots, "sessions": sessions, "linger": linger}
         with contextlib.suppress(ConnectionError):
-            self._connection.sendall(json.dumps({"slots": slots, "linger": linger}).encode() + b"\n")
+            self._connection.sendall(json.dumps(wish).encode() + b"\n")
         self._read_reply()
 
     def check(self, wait: float | None = 0) -> None:

@@ -1,7 +1,7 @@
 """The process that runs an embedded farm for as long as somebody holds it.
 
-A holder sends JSON lines of wishes (`slots`, `linger`) and gets a line back for each: empty, or why the
-farm failed. The keeper hangs up on a holder that has finished sending; on the last one, by exiting.
+A holder sends JSON lines of wishes (`slots`, `sessions`, `linger`) and gets a line back for each: empty, or
+why the farm failed. The keeper hangs up on a holder that has finished sending; on the last, by exiting.
 """
 
 import contextlib
@@ -12,6 +12,7 @@ import signal
 import socket
 import sys
 import time
+from collections import Counter
 from pathlib import Path
 
 from farm.embedded.place import Place
@@ -27,7 +28,7 @@ class Keeper:
         self._listener = listener
         self._holders: list[socket.socket] = []
         self._workers: list[Program] = []
-        self._slots = 0
+        self._slots: Counter[str] = Counter()
         self._linger: float | None = None
         self._used_at = time.monotonic()
         self._backlog: Backlog | None = None
@@ -67,9 +68,10 @@ class Keeper:
         if not line:
             return False
         wish = json.loads(line)
-        if wish["slots"] > self._slots:
-            self._workers.append(start_worker(wish["slots"] - self._slots, first=not self._workers))
-            self._slots = wish["slots"]
+        had = self._slots.total()
+        self._slots |= Counter(jobs=wish["slots"], sessions=wish["sessions"])
+        if more := self._slots.total() - had:
+            self._workers.append(start_worker(more, first=not self._workers))
         if wish["linger"] is not None:
             self._linger = max(self._linger or 0, wish["linger"])
         self._tell([holder], "")
@@ -101,11 +103,13 @@ class Backlog:
         self._operations = connect(load_settings())
 
     def exists(self) -> bool:
+        from farm.backends.sessions import live_sessions
+
         try:
-            load = self._operations.load()
+            load, sessions = self._operations.load(), live_sessions(self._operations.state.records.connection)
         except UnavailableError:
             return True  # Redis is being started again; if it cannot be, the keeper ends anyway.
-        return load.queued + load.running > 0
+        return load.queued + load.running + len(sessions) > 0
 
 
 def main() -> None:

@@ -71,7 +71,9 @@ class Lesson:
 
     def hide(self, value: str, carried: bool = False) -> None:
         if len(value) >= (SHORTEST_CARRIED if carried else 1) and all(it.value != value for it in self.typed):
-            self.typed.append(Typed(value))
+            # A word such as "dashboard" in storage says nothing about the same word in a locator.
+            where = "" if carried and not re.search(r"\d", value) else "a value that came from elsewhere"
+            self.typed.append(Typed(value, field=where))
 
     def see_tabs(self, active: int, tabs: Sequence[int]) -> None:
         """A replay starts with one tab, so the later ones are numbered anew."""

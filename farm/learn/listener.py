@@ -6,6 +6,7 @@ import resource
 import socket
 import sys
 import threading
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -15,6 +16,7 @@ from farm.formats.traces import save_trace
 from farm.learn.control import Learned, Progress
 from farm.learn.lesson import Lesson
 from farm.learn.writing import write_trace
+from farm.model.base import Report
 from farm.settings import load_settings
 
 IDLE_SECONDS = 24 * 3600
@@ -57,13 +59,14 @@ class Listener:
             os._exit(0)
 
     def _answer(self, request: dict[str, Any]) -> dict[str, Any]:
+        ways: dict[str, Callable[..., Report]] = {
+            "start": self._start,
+            "status": self._status,
+            "stop": self._stop,
+            "cancel": self._cancel,
+        }
         try:
-            report = {
-                "start": self._start,
-                "status": self._status,
-                "stop": self._stop,
-                "cancel": self._cancel,
-            }[request.pop("do")](**request)
+            report = ways[request.pop("do")](**request)
         except Exception as error:
             self._done = self._source is None
             if isinstance(error, FarmError):

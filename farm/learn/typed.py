@@ -50,6 +50,7 @@ class Typed:
     name: str | None = None
     """None: it is no input, and only has to be hidden."""
     field: str = ""
+    """Where it is from. With none, it is hidden in outputs only."""
     masked: bool = False
     kept: bool = False
     step: int = 0

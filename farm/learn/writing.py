@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
 
 from farm.errors import InputError
 from farm.learn.echoes import Echoes, structure
 from farm.learn.lesson import Lesson, Seen
-from farm.learn.typed import HIDDEN, Replacer, Typed, without_tokens
+from farm.learn.typed import Replacer, Typed, without_tokens
 from farm.model import steps
 from farm.model.commands import to_command
 from farm.model.problems import unknown
@@ -24,38 +25,44 @@ def write_trace(lesson: Lesson, name: str, task: str = "", keep: Mapping[str, st
     """`keep` gives inputs the names under which they are kept. Raises InputError."""
     copies = _named(lesson.typed, keep or {})
     values = list(copies.values())
-    own_words = _own_words(lesson, values)
     hide = Replacer(values, any_case=True)
+    # A command cannot do without a value, so there even one that is no input needs a name.
+    unnamed = [it for it in values if not it.name and it.field]
+    inputs = [it for it in values if it.name]
+    spare = [replace(it, name=f"hidden_{number}") for number, it in enumerate(unnamed, 1)]
+    named = inputs + spare
+    own_words = _own_words(lesson, named)
 
     @cache
     def echoes(kept: int) -> Echoes:
         # A kept value is a parameter only from where it was typed. Any other may stand nowhere.
-        later = [it for it in values if it.kept][kept:]
-        return Echoes([it for it in values if it not in later], own_words)
+        later = [it for it in named if it.kept][kept:]
+        return Echoes([it for it in named if it not in later], own_words)
 
     gaps, written = list(lesson.gaps), []
     for number, seen in enumerate(lesson.seen):
-        step = echoes(sum(it.kept and it.step <= number for it in values)).step(seen.step)
-        command = to_command(_with_inputs(step, {key: copies[it] for key, it in seen.inputs.items()}))
-        if command is None or (not seen.failed and HIDDEN in command):
-            why = "cannot be a command line" if command is None else "has a value from before the marker"
-            gaps.append(f"Step {number + 1}: `{step.action}` {why}.")
-        if command is not None:
+        step = echoes(sum(it.kept and it.step <= number for it in named)).step(seen.step)
+        if command := to_command(_with_inputs(step, {key: copies[it] for key, it in seen.inputs.items()})):
             written.append(TraceStep(command=command, failed=seen.failed, output=_output(seen, hide)))
-    url = lesson.url or BLANK
-    hide_unkept = Replacer(it for it in values if not it.kept)
-    field = Replacer(it for it in values if not it.kept and not it.is_short and it not in own_words)
+        elif not seen.failed:
+            gaps.append(f"Step {number + 1}: `{step.action}` cannot be written as a command line.")
+    url = re.sub(r"(?<=://)[^/?#]*@", "", lesson.url or "", count=1)
+    url = echoes(0).url(url) if url.startswith("http") else BLANK
+    text = " ".join([url, *(step.command for step in written)])
+    in_field = Replacer(it for it in named if not it.kept and not it.is_short and it not in own_words)
     return Trace(
         name=name,
-        task=hide_unkept(task),
+        task=Replacer(it for it in values if not it.kept)(task),
         learned_at=datetime.now(UTC).replace(microsecond=0),
-        url=echoes(0).url(re.sub(r"(?<=://)[^/?#]*@", "", url, count=1)) if url.startswith("http") else BLANK,
+        url=url,
         parameters=[
             Parameter(
-                name=it.name, field=field(it.field), masked=it.masked, example=it.value if it.kept else None
+                name=it.name,
+                field=in_field(it.field),
+                masked=it.masked,
+                example=it.value if it.kept else None,
             )
-            for it in values
-            if it.name
+            for it in inputs + [it for it in spare if it.placeholder in text]
         ],
         steps=written,
         lossy=bool(gaps),

@@ -111,6 +111,8 @@ class Load(Report):
     """The age of the oldest unfinished job."""
     workers: int
     slots: int
+    sessions: int = 0
+    """Browser sessions, each of which holds a slot."""
 
 
 class Pruned(Report):

@@ -12,6 +12,7 @@ from farm.model.recording import Media
 from farm.model.result import Approval, BatchPage, BatchResult, Load, Progress, Pruned
 from farm.model.server import Deliveries
 from farm.operations import approving, prune, status, steering, submit, sweep
+from farm.operations.sessions import DirectSessions
 from farm.settings import Settings
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ class Direct:
 
     def __init__(self, settings: Settings) -> None:
         self.state = State(settings)
+        self.sessions = DirectSessions(self.state)
 
     def submit(
         self, submission: "Submission", idempotency_key: str | None = None, *, remote: bool = False

@@ -9,7 +9,31 @@ from farm.model.result import Approval, BatchPage, BatchResult, Progress
 from farm.model.server import Deliveries
 
 if TYPE_CHECKING:
+    from farm.model.session import Command, Hearing, Opening, Reply, SessionState
     from farm.model.submission import Submission
+
+
+class SessionOperations(Protocol):
+    """Browser sessions. A `name` means the latest session that had it."""
+
+    def open(self, opening: "Opening") -> "SessionState":
+        """Returns at once, with the session still queued."""
+
+    def state(self, name: str, wait: float = 0) -> "SessionState":
+        """Blocks for up to `wait` seconds while it is queued."""
+
+    def all(self) -> "list[SessionState]":
+        """Those that have not ended."""
+
+    def send(self, name: str, command: "Command") -> "Reply":
+        """Blocks until the command is done, or the session has ended."""
+
+    def close(self, name: str) -> "Reply": ...
+
+    def heard(self, name: str, after: int, wait: float = 0) -> "Hearing":
+        """The commands after that number. They are kept only while somebody keeps asking."""
+
+    def read(self, key: str, offset: int = 0) -> Iterator[bytes]: ...
 
 
 class QueueFullError(UnavailableError):
@@ -30,6 +54,9 @@ class Operations(Protocol):
     They raise NotFoundError for an unknown id, InputError for what cannot be done, and
     UnavailableError, within seconds, when the farm cannot be reached.
     """
+
+    @property
+    def sessions(self) -> SessionOperations: ...
 
     def submit(self, submission: "Submission", idempotency_key: str | None = None) -> str:
         """Store and enqueue a batch, and return its id. The same key gives the same batch again."""

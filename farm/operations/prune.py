@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from farm.backends.archive import BATCHES, INDEX, KEYS, MEDIA, OPEN
 from farm.backends.baselines import PACKS
 from farm.backends.folder import INCOMING
+from farm.backends.sessions import lapsed, live_sessions
 from farm.backends.state import EMBEDDED, State
 from farm.backends.store import Entry
 from farm.model.result import JobResult, Pruned
@@ -36,7 +37,9 @@ def prune(state: State, dry_run: bool) -> Pruned:
         <= (horizon if _has_ended(entries) else min(horizon, settled))
     }
     used = set(_in_use(state, records.keys() - expired))
+    live = live_sessions(state.redis.connection).values() if state.redis else ()
     garbage = [
+        *lapsed(store, now - horizon, live),
         *(entry for batch in expired for entry in records[batch]),
         *(entry for entry in media if entry.key not in used and _batch_of(entry.key) not in unfinished),
         *(

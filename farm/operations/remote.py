@@ -18,6 +18,7 @@ from farm.model.result import Approval, BatchPage, BatchResult, Progress
 from farm.model.server import Accepted, Deliveries, Problem, Reached
 from farm.model.urls import origin
 from farm.operations.protocol import QueueFullError
+from farm.operations.remote_sessions import RemoteSessions
 from farm.settings import Settings
 
 if TYPE_CHECKING:
@@ -43,6 +44,7 @@ class Remote:
             raise UnavailableError(
                 "FARM_API_URL needs a token in FARM_TOKEN. `farm token create`, on the farm, makes one."
             )
+        self.sessions = RemoteSessions(self)
         self._http = httpx.Client(
             base_url=self._url, headers={"Authorization": f"Bearer {self._token}"}, timeout=TIMEOUT
         )

@@ -144,6 +144,11 @@ def _why(found: Progress, load: Load | None) -> str | None:
         return "No farm is running. `farm up` or `farm run` takes it up again."
     if not load.workers:
         return "No worker is alive. Start one with `farm worker`."
+    if found.counts.get("queued") and load.sessions and load.running + load.sessions >= load.slots:
+        return (
+            f"Every slot is busy ({load.slots}), and browser sessions hold {load.sessions} of them. "
+            "`farm session list` names them."
+        )
     if found.counts.get("queued") and load.running >= load.slots:
         return f"Every slot is busy ({load.slots}), and {load.queued:,} jobs are queued on the farm."
     return None

@@ -36,6 +36,13 @@ ROUTES = {
     "POST /v1/batches/{id}/retry": "write",
     "POST /v1/batches/{id}/approve": "write",
     "DELETE /v1/batches/{id}/approve": "write",
+    "POST /v1/sessions": "control",
+    "GET /v1/sessions": "control",
+    "GET /v1/sessions/{name}": "control",
+    "DELETE /v1/sessions/{name}": "control",
+    "POST /v1/sessions/{name}/commands": "control",
+    "GET /v1/sessions/{name}/commands": "control",
+    "GET /v1/session-files": "control",
 }
 CALLERS = (None, "unknown", "read", "write", "control")
 # What each of CALLERS gets. None: it is let in, whatever the route then makes of an empty request.

@@ -31,8 +31,12 @@ local function lease_session(id)
   call('ZADD', P .. 'sessions:held', now + request.seconds, id)
 end
 
-function operations.session_open()
+local function drop_lapsed_sessions()
   for _, id in ipairs(call('ZRANGEBYSCORE', P .. 'sessions', '-inf', now)) do drop_session(id) end
+end
+
+function operations.session_open()
+  drop_lapsed_sessions()
   if call('HEXISTS', P .. 'sessions:names', request.name) == 1 then return 'taken' end
   if call('ZCARD', P .. 'sessions') >= request.most then return 'full' end
   call('HSET', P .. 'sessions:names', request.name, request.id)

@@ -40,6 +40,7 @@ function operations.sweep()
   local expired = now < calm and {} or call('ZRANGEBYSCORE', P .. 'leases', '-inf', now, 'LIMIT', 0, SWEEP_LIMIT)
   local lost, ended = forfeit_all(expired, function() return true end)
   local again = offer_again()
+  drop_lapsed_sessions()
   dispatch()
   return {lost, ended, again}
 end
@@ -68,6 +69,7 @@ function operations.load()
   return cjson.encode({
     queued = call('ZCARD', P .. 'unfinished') - running, running = running,
     oldestSeconds = now - (oldest or now), workers = #workers, slots = slots,
+    sessions = call('ZCOUNT', P .. 'sessions:held', '(' .. now, '+inf'),
   })
 end
 

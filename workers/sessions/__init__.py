@@ -1,0 +1,1 @@
+"""The slot's side of a browser session."""
