@@ -1,9 +1,9 @@
 """A browser session: a browser that is held on a slot and driven one command at a time."""
 
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, WithJsonSchema
 
 from farm.errors import InputError
 from farm.model.base import Input, Report
@@ -131,7 +131,7 @@ class Heard(Report):
     """A command as `farm learn` hears it."""
 
     number: int
-    step: Step
+    step: Annotated[Step, WithJsonSchema({"type": "object"}, mode="serialization")]
     ok: bool
     output: str | None = None
     snapshot: str | None = None
