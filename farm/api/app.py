@@ -53,6 +53,7 @@ def create_app(services: Services | None) -> FastAPI:
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
+        separate_input_output_schemas=False,
         responses=problems.DOCUMENTED,
         generate_unique_id_function=lambda route: route.name,
     )
