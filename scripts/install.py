@@ -3,6 +3,7 @@
 Usage: .venv/bin/python scripts/install.py demo|test
 """
 
+import contextlib
 import json
 import os
 import shlex
@@ -33,7 +34,8 @@ def as_root() -> list[str] | None:
 
 def from_apt(tools: list[Tool]) -> None:
     packages = [tool.apt for tool in tools if tool.apt]
-    if not packages or not shutil.which("apt-get") or (root := as_root()) is None:
+    wanted = packages or any(tool.unpacked for tool in tools)
+    if not wanted or not shutil.which("apt-get") or (root := as_root()) is None:
         return
     apt_get = [*root, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
     run(*apt_get, "update")
@@ -46,6 +48,20 @@ def from_apt(tools: list[Tool]) -> None:
     run(*apt_get, "install", "-y", "--no-install-recommends", *known)
 
 
+def from_unpacking(tools: list[Tool]) -> None:
+    for tool in tools:
+        if not tool.unpacked or not shutil.which("apt-get"):
+            continue
+        folder = TOOLS / "deb" / tool.unpacked
+        folder.mkdir(parents=True, exist_ok=True)
+        with contextlib.chdir(folder):
+            run("apt-get", "-qq", "download", tool.unpacked)
+        for package in folder.glob("*.deb"):
+            run("dpkg", "-x", package, folder)
+            package.unlink()
+        link(tool, folder / "usr" / "bin")
+
+
 def from_conda(tools: list[Tool]) -> None:
     installer = next(filter(shutil.which, ["micromamba", "mamba", "conda"]), None)
     for tool in tools:
@@ -55,10 +71,14 @@ def from_conda(tools: list[Tool]) -> None:
         if installer and not (prefix / "bin" / tool.programs[0]).exists():
             channel = ["--override-channels", "-c", "conda-forge"]
             run(installer, "create", "-q", "-y", "-p", prefix, *channel, tool.conda)
-        for name in tool.programs:
-            if (prefix / "bin" / name).exists():
-                (BIN / name).unlink(missing_ok=True)
-                (BIN / name).symlink_to(prefix / "bin" / name)
+        link(tool, prefix / "bin")
+
+
+def link(tool: Tool, folder: Path) -> None:
+    for name in tool.programs:
+        if (folder / name).exists():
+            (BIN / name).unlink(missing_ok=True)
+            (BIN / name).symlink_to(folder / name)
 
 
 def from_playwright(tools: list[Tool]) -> None:
@@ -102,7 +122,7 @@ def explain(missing: list[Tool]) -> None:
 def main(purpose: str) -> int:
     os.environ["PATH"] = f"{BIN}{os.pathsep}{os.environ['PATH']}"
     missing = [tool for tool in {"demo": DEMO, "test": TEST}[purpose] if not tool.present()]
-    for source in (from_apt, from_conda, from_playwright):
+    for source in (from_apt, from_unpacking, from_conda, from_playwright):
         source(missing)
         missing = [tool for tool in missing if not tool.present()]
     if missing:

@@ -19,10 +19,12 @@ class Tool:
     name: str
     present: Probe
     apt: str | None = None
+    unpacked: str | None = None
+    """A Debian package whose installation would start a server, so it is unpacked in .tools/deb/NAME."""
     conda: str | None = None
     """Installed in .tools/conda/NAME, which needs no root."""
     programs: tuple[str, ...] = ()
-    """Of the conda package; linked into the virtual environment's bin folder."""
+    """Of the unpacked or conda package; linked into the virtual environment's bin folder."""
     playwright: str | None = None
     elsewhere: str = ""
     """What to install on a system that none of the sources serves."""
@@ -87,6 +89,14 @@ TEST = [
     apt("python3.11-doc", path("/usr/share/doc/python3.11/html"), "Python 3.11's HTML manual", optional=True),
     Tool("npm", program("npm"), apt="npm", conda="nodejs", programs=("node", "npm"), elsewhere="Node.js"),
     conda("seaweedfs=4.18", "weed"),
+    conda("kubernetes-helm=4.2", "helm"),
+    conda("kubernetes-server=1.34", "kube-apiserver"),
+    conda("etcd=3.4", "etcd"),
+    conda("docker-compose=5", "docker-compose"),
+    Tool("Prometheus", program("promtool"), unpacked="prometheus", programs=("prometheus", "promtool"),
+         elsewhere="prometheus and promtool"),
+    apt("tini", program("tini")),
+    apt("wget", program("wget")),
 ]
 # fmt: on
 
