@@ -2,7 +2,7 @@ BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 PYTEST_ARGS ?= -n auto --maxprocesses 4 --dist loadfile
 
-.PHONY: fuzz demo test lint format docs tools bench-regression
+.PHONY: fuzz demo test lint format docs tools bench bench-latency bench-regression
 
 demo: .venv/.installed  ## Record the example site on an embedded farm
 	@.venv/bin/python scripts/install.py demo
@@ -33,6 +33,14 @@ format: .venv/.installed
 docs: .venv/.installed  ## Rewrite the pages that are generated from the code
 	.venv/bin/python scripts/cli_reference.py
 	.venv/bin/python scripts/generate_reference.py
+
+bench: .venv/.installed  ## Clips per minute beside other recorders; see ARGS=--help
+	@.venv/bin/python scripts/install.py bench
+	.venv/bin/python -m benchmarks.throughput $(ARGS)
+
+bench-latency: .venv/.installed  ## One job's cost and delay; see ARGS=--help
+	@.venv/bin/python scripts/install.py bench
+	.venv/bin/python -m benchmarks.latency $(ARGS)
 
 bench-regression: tools  ## ARGS takes --pages N and --slots N
 	.venv/bin/python benchmarks/regression.py $(ARGS)

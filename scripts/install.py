@@ -1,6 +1,6 @@
 """Install what `tools.py` lists and this machine lacks, or say exactly what to install.
 
-Usage: .venv/bin/python scripts/install.py demo|test
+Usage: .venv/bin/python scripts/install.py demo|test|bench
 """
 
 import contextlib
@@ -12,7 +12,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tools import DEMO, NPM, TEST, TOOLS, Tool
+from tools import BENCH, DEMO, NPM, TEST, TOOLS, Tool
 
 BIN = Path(sys.executable).parent
 
@@ -121,13 +121,13 @@ def explain(missing: list[Tool]) -> None:
 
 def main(purpose: str) -> int:
     os.environ["PATH"] = f"{BIN}{os.pathsep}{os.environ['PATH']}"
-    missing = [tool for tool in {"demo": DEMO, "test": TEST}[purpose] if not tool.present()]
+    missing = [tool for tool in {"demo": DEMO, "test": TEST, "bench": BENCH}[purpose] if not tool.present()]
     for source in (from_apt, from_unpacking, from_conda, from_playwright):
         source(missing)
         missing = [tool for tool in missing if not tool.present()]
     if missing:
         explain(missing)
-    if any(not tool.optional for tool in missing) or (purpose == "test" and not from_npm()):
+    if any(not tool.optional for tool in missing) or (purpose != "demo" and not from_npm()):
         return 3
     return 0
 

@@ -98,6 +98,12 @@ TEST = [
     apt("tini", program("tini")),
     apt("wget", program("wget")),
 ]
+
+BENCH = [
+    *(tool for tool in TEST if tool in DEMO or tool.name in ("python3.11-doc", "npm", "seaweedfs")),
+    apt("ffmpeg", program("ffmpeg")),
+    apt("python-skimage-doc", path("/usr/share/doc/python-skimage-doc/html"), "scikit-image's HTML manual"),
+]
 # fmt: on
 
 NPM = {

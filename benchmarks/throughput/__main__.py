@@ -19,12 +19,15 @@ from benchmarks.throughput.peer_playwright import PlaywrightPeer
 from benchmarks.throughput.sites import SITES, served
 from benchmarks.throughput.table import PEERS, Result
 from benchmarks.throughput.trial import Trial, best, run_trial, search
+from benchmarks.throughput.whole_farm import Services, WholeFarm
 from benchmarks.throughput.workloads import EXTRAS, WORKLOADS, Case
 from farm.errors import FarmError
+from farm.model.job import Clock
 from farm.settings import load_settings
 from workers.browser.executable import find_chromium
 
-CONTENDERS = (*PEERS, "stepped", "live")
+CLOCKS: tuple[Clock, ...] = ("stepped", "live")
+CONTENDERS = (*PEERS, *CLOCKS)
 
 
 def parse() -> argparse.Namespace:
@@ -75,7 +78,14 @@ class Benchmark:
         for name, peer in zip(PEERS, (PlaywrightPeer, AgentBrowserPeer), strict=True):
             if name in options.contenders:
                 self.contenders[name] = peer(self.chromium)
-        # FARM
+        if clocks := [clock for clock in CLOCKS if clock in options.contenders]:
+            services = stack.enter_context(Services())
+            self.services = services.pids
+            for clock in clocks:
+                if options.guard != "off":
+                    self.contenders[clock] = WholeFarm(services, clock, guard=True)
+                if options.guard != "on":
+                    self.contenders[f"{clock}-unguarded"] = WholeFarm(services, clock, guard=False)
 
     async def run(self) -> None:
         version = subprocess.check_output([self.chromium, "--version"], text=True).strip()

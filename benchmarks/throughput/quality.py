@@ -18,6 +18,7 @@ from benchmarks.throughput.workloads import Case
 
 # These only connect or pace a browser, and would keep it from taking a screenshot.
 NOT_ABOUT_PIXELS = ("--remote-debugging", "--user-data-dir", "--enable-begin-frame", "--run-all-compositor")
+PLAYWRIGHT_ADDS = ("--hide-scrollbars", "--force-color-profile=srgb")
 MOMENTS = (0.25, 0.5, 0.75)
 """Where in a glide its frames are judged."""
 # Clear of side bars, which do not move with the page.
@@ -44,7 +45,7 @@ async def measure(case: Case, clips: list[Clip], chromium: str, flags: list[str]
             "",
             executable_path=chromium,
             args=[flag for flag in flags if not flag.startswith((*NOT_ABOUT_PIXELS, "--no-startup-window"))],
-            ignore_default_args=["--hide-scrollbars", "--force-color-profile=srgb"],
+            ignore_default_args=[flag for flag in PLAYWRIGHT_ADDS if flag not in flags],
             viewport={"width": workload.width, "height": workload.height},
         )
         page = await context.new_page()
