@@ -1,5 +1,6 @@
 """Celery's part: it forks the slots, replaces dead ones, and hands each message to a free one."""
 
+import os
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -41,6 +42,8 @@ def consume(
     own: list[Slot] = []
 
     def start_slot(**_: object) -> None:
+        # A SIGTERM for the worker's whole process group would otherwise end Playwright's driver mid-job.
+        os.setpgid(0, 0)
         own.append(Slot(settings, worker))
         own[0].warm()
 
@@ -83,7 +86,7 @@ def consume(
 
 @contextmanager
 def _despite_sigterm() -> Iterator[None]:
-    """One that is sent to the whole process group must not cost the work. Hard limits go on to SIGKILL."""
+    """One that is sent to every process by name must not cost the work. Hard limits go on to SIGKILL."""
     before = signal.signal(signal.SIGTERM, lambda *_: None)
     try:
         yield

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, get_args
 
 from farm.backends.connection import Connection
-from farm.backends.stored import Manifest, StoredBatch, StoredProgress
+from farm.backends.stored import Manifest, StoredBatch, StoredProgress, StoredStatus
 from farm.errors import UnavailableError
-from farm.model.result import JobResult, JobState, Load, Progress
+from farm.model.result import BatchResult, JobResult, JobState, Load, Progress
 from farm.model.verdict import Verdict
 from farm.settings import Settings
 
@@ -131,9 +131,24 @@ class Records:
         with self.connection.client() as client:
             return set(client.smembers(self._key("ending")))
 
-    def ended(self, progress: Progress) -> bool:
+    def outline(self, batch: str) -> BatchResult | None:
+        """The status of a batch that has ended, without its jobs."""
+        with self.connection.client() as client:
+            document = client.hget(self._key(f"batch:{batch}"), "outline")
+        return StoredStatus.decode(document).status if document else None
+
+    def ended(self, progress: Progress, final: BatchResult) -> bool:
+        outline = StoredStatus(status=final.model_copy(update={"jobs": [], "missing": []})).encode().decode()
         document = StoredProgress(progress=progress).encode().decode()
-        return bool(self._run("ended", document, batch=progress.batch, seconds=self._settings.record_seconds))
+        return bool(
+            self._run(
+                "ended",
+                document,
+                batch=progress.batch,
+                outline=outline,
+                seconds=self._settings.record_seconds,
+            )
+        )
 
     def forget(self, batches: Iterable[str]) -> None:
         """Of batches that have ended."""

@@ -1,5 +1,8 @@
 """The documents that the farm keeps in the store. docs/formats.md describes them."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from typing import Literal, Self
 
@@ -13,6 +16,18 @@ from farm.model.result import BatchResult, JobResult, Progress
 MAIN = "main"
 
 
+@contextmanager
+def in_bulk() -> Iterator[None]:
+    """Reading thousands of results makes no garbage, and looking for some would take most of the time."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
+
+
 class Stored(Report):
     format_version: Literal[1] = 1
 
@@ -23,7 +38,8 @@ class Stored(Report):
     @classmethod
     def decode(cls, data: bytes | str) -> Self:
         try:
-            return cls.model_validate_json(data)
+            with in_bulk():
+                return cls.model_validate_json(data)
         except ValidationError as error:
             problem = error.errors()[0]
             if problem["loc"] == ("formatVersion",):

@@ -37,7 +37,7 @@ def end_batch(state: State, batch: str) -> None:
             ]
         )
         state.archive.unmark_open(state.name, batch)
-        if records.ended(progress):
+        if records.ended(progress, final):
             log.info("batch ended", extra={"batch": batch, "state": final.state, "jobs": progress.total})
 
 

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 from farm.backends.archive import INDEX, index_name
 from farm.backends.records import OpenBatch
 from farm.backends.state import State
-from farm.backends.stored import Manifest, StoredProgress
+from farm.backends.stored import Manifest, StoredProgress, in_bulk
 from farm.errors import NotFoundError
 from farm.model.ids import split_id, unknown
 from farm.model.recording import Failure
@@ -29,7 +29,7 @@ def status(state: State, id: str) -> BatchResult:
     record = find(state, batch)
     found = open_status(state, record, number) if isinstance(record, OpenBatch) else None
     if not found:
-        found = _stored_status(state, id)
+        found = (_ended_job(state, id) if record and number else None) or _stored_status(state, id)
         if found.state in ENDED:
             _show_approvals(state, found)
     return found if number is None else _narrowed(found, id)
@@ -50,7 +50,8 @@ def open_status(state: State, record: OpenBatch, number: int | None = None) -> B
         return None
     found = _outline(record.manifest, state.records.warnings(batch))
     found.state = "preparing" if record.preparing else "running"
-    found.jobs = _jobs().validate_json(documents)
+    with in_bulk():
+        found.jobs = _jobs().validate_json(documents)
     return found
 
 
@@ -151,6 +152,15 @@ def _why(found: Progress, load: Load | None) -> str | None:
         )
     if found.counts.get("queued") and load.running >= load.slots:
         return f"Every slot is busy ({load.slots}), and {load.queued:,} jobs are queued on the farm."
+    return None
+
+
+def _ended_job(state: State, id: str) -> BatchResult | None:
+    """Spares reading a whole batch for one of its jobs."""
+    found = state.records.outline(split_id(id)[0])
+    if found and (stored := state.archive.result(id)):
+        found.jobs = [stored.result]
+        return found
     return None
 
 

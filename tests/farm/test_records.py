@@ -218,3 +218,12 @@ def test_any_order_of_events_ends_every_job_and_leaves_nothing(tmp_path_factory,
         left = {key.split(":")[1] for key in redis_server.client.keys(farm.key("*"))}
         assert left <= {"batch", "ended", "lock", "sweep", "turn"}
         assert not list(farm.ops.state.archive.open_batches())
+
+
+def test_a_job_reads_the_same_from_its_own_result_as_from_its_batch(farm):
+    batch = run(farm, suite(2), failing={"/1"})
+    farm.ops.approve(batch.batch)
+    quick = [farm.ops.status(job.id) for job in batch.jobs]
+    farm.wipe_redis()
+    assert quick == [farm.ops.status(job.id) for job in batch.jobs]
+    assert [(each.passed, each.jobs[0].approved) for each in quick] == [(True, True), (False, False)]

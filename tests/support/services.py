@@ -151,9 +151,15 @@ class Worker:
             return psutil.Process(self.process.pid).children(recursive=True)
         return []
 
+    def signal_all(self, number):
+        """Slots and browsers too, which have process groups of their own."""
+        for process in [self.process, *self.family()]:
+            with contextlib.suppress(psutil.Error):
+                process.send_signal(number)
+
     def stop(self):
         if self.process.poll() is None:
-            os.killpg(self.process.pid, signal.SIGCONT)
+            self.signal_all(signal.SIGCONT)
             self.process.send_signal(signal.SIGQUIT)
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self.process.wait(20)
