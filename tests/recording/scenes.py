@@ -84,6 +84,7 @@ SCENES = {
         ["type input[name=q] json --delay 100", "find text Tutorial click", "wait 200", "back", "wait 200"],
     ),
     "animation": ("/animation", ["wait 200", "hover button", "wait 200", "click button", "wait 300"]),
+    "process": ("/leave", ["wait 1000", "click a", "wait 300", "checkpoint moving"]),
     "late": ("/late", ["wait 200", "scroll down 6000 --ms 500", {"action": "tour"}]),
     "react": (
         "/react",
@@ -115,6 +116,8 @@ def serve(scene):
     }
     for name, page in pages.items():
         site.add(f"/{name}", "<!doctype html>" + page)
+    site.add("/leave", f"<a href=http://localhost:{site.port}/isolated>Leave</a>")
+    site.add("/isolated", ANIMATION, headers={"Cross-Origin-Opener-Policy": "same-origin"})
     site.add("/item", "item")
     site.add("/openapi.json", OPENAPI, content_type="application/json")
     font = subprocess.run(

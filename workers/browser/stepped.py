@@ -23,6 +23,9 @@ TASKS_BEFORE_TIME_MOVES = 5000
 # Slivers of time must stay within one millisecond. After the quick ones they come ever slower, so that
 # they outlast any wait for the network.
 MOST_SLIVERS, QUICK_SLIVERS = 990, 10
+# Chromium rounds animation time at random, unless it is a multiple of this many microseconds past the
+# document's origin. So every draw is.
+ANIMATION_GRAIN = 100
 # How long Chromium may be silent, with no request open, before we stop waiting for the network in its way,
 # and before we take the page to be stuck.
 UNEXPLAINED_PAUSE_SECONDS = 3
@@ -39,8 +42,11 @@ class Stepping:
     expired: asyncio.Event = field(default_factory=asyncio.Event)
     base: float = 0
     """Where its renderer's virtual time began. It changes when the tab moves to a new process."""
-    microseconds: int = 0
-    redraws: int = 0
+    document: int = 0
+    due: int = 0
+    """The current frame's time, in microseconds."""
+    drawn: int = 0
+    """The time of the last draw. One that is not later hangs the compositor."""
     jpeg: bytes = b""
     changed_at: int = -2
     moving: bool = False
@@ -191,10 +197,11 @@ class SteppedClock(Clock):
         while traffic.awaited(besides=("Document", "Fetch", "WebSocket")):
             await asyncio.sleep(0.002)
         if base != state.base:
-            # A frame time that goes backwards hangs the compositor.
-            state.base, state.microseconds = base, max(state.microseconds, round(base * 1000))
-        state.microseconds += ms * 1000
-        state.redraws = 0
+            state.base, state.due = base, max(state.due, round(base * 1000))
+        state.due += ms * 1000
+        if state.document != tab.documents:
+            state.document = tab.documents
+            state.due += (await _time_origin(tab) - state.due) % 1000
 
     async def _grant(self, tab: Tab, microseconds: int) -> float:
         """Chromium's own wait for the network is exact, but knows no exceptions. While a request is open that
@@ -245,10 +252,9 @@ class SteppedClock(Clock):
         return None
 
     async def _draw(self, tab: Tab, **more: Message) -> Message:
-        """Frame times must rise, so a redraw is a microsecond later. The half outlasts rounding down."""
         state = self._tabs[tab]
-        frame_time = (state.microseconds + state.redraws + 0.5) / 1000
-        state.redraws += 1
+        state.drawn = max(state.due, state.drawn + ANIMATION_GRAIN)
+        frame_time = (state.drawn + 0.5) / 1000  # The half outlasts rounding down.
         try:
             return await tab.send(
                 "HeadlessExperimental.beginFrame",
@@ -258,3 +264,11 @@ class SteppedClock(Clock):
             if tab.closed or tab.crashed:
                 raise
             raise NeedsLiveError(f"this browser cannot step frames ({error})") from error
+
+
+async def _time_origin(tab: Tab) -> int:
+    """The microsecond from which the document's animations count."""
+    await tab.send("Performance.enable")  # `getMetrics` would overtake it.
+    metrics = (await tab.send("Performance.getMetrics"))["metrics"]
+    tab.send("Performance.disable")
+    return round(sum(float(it["value"]) for it in metrics if it["name"] == "NavigationStart") * 1e6)
