@@ -2,7 +2,7 @@ BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 PYTEST_ARGS ?= -n auto --maxprocesses 4 --dist loadfile
 
-.PHONY: fuzz demo test lint format docs tools bench bench-latency bench-regression
+.PHONY: bench-api fuzz demo test lint format docs tools bench bench-latency bench-regression
 
 demo: .venv/.installed  ## Record the example site on an embedded farm
 	@.venv/bin/python scripts/install.py demo
@@ -41,6 +41,9 @@ bench: .venv/.installed  ## Clips per minute beside other recorders; see ARGS=--
 bench-latency: .venv/.installed  ## One job's cost and delay; see ARGS=--help
 	@.venv/bin/python scripts/install.py bench
 	.venv/bin/python -m benchmarks.latency $(ARGS)
+
+bench-api: tools  ## ARGS takes --store folder|s3, --jobs N and --site FOLDER
+	.venv/bin/python benchmarks/api.py $(ARGS)
 
 bench-regression: tools  ## ARGS takes --pages N and --slots N
 	.venv/bin/python benchmarks/regression.py $(ARGS)

@@ -1,4 +1,4 @@
-"""The server under load, on real Redis and a real store, with no worker: python benchmarks/api.py"""
+"""The server under load, on real Redis and a real store with no worker, and the egress guard's cost."""
 
 import argparse
 import contextlib
@@ -15,9 +15,15 @@ import psutil
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
+from farm.egress.rule import Rule
+from farm.model.job import Job
+from farm.settings import Settings
 from tests.api.providers import SECRET, ready, signed
 from tests.support.server import Server
 from tests.support.services import Farm, RedisServer, S3Server
+from tests.support.site import Site
+from workers.browser.egress import Proxy
+from workers.pipeline import Pipeline, Terms
 
 RATE, SUITE_JOBS, LARGE = 50, 10, 10_000
 
@@ -79,12 +85,35 @@ def large_batch(server: Server, jobs: int) -> None:
     print(f"  {jobs:,} jobs: accepted in {accepted:.2f} s; slowest of 3 statuses {slowest:.2f} s")
 
 
+def guard(site_folder: Path, pages: int = 12) -> None:
+    """Each page is recorded with and without the guard, in alternating order, on one warm browser."""
+    seconds = {True: 0.0, False: 0.0}
+    with Site(site_folder) as site, Pipeline(Settings()) as pipeline, tempfile.TemporaryDirectory() as out:
+        rule = Rule.parse(f"127.0.0.1:{site.port}")
+        files = sorted(site_folder.rglob("*.html"))
+        for number, file in enumerate([files[0], *files[:: max(1, len(files) // pages)][:pages]]):
+            url = f"{site.url}/{file.relative_to(site_folder).as_posix()}"
+            job = Job(url=url, clock="stepped", steps=["scroll down 600"])
+            for guarded in (True, False, False, True):
+                started = time.monotonic()
+                with Proxy(rule) if guarded else contextlib.nullcontext() as proxy:
+                    outcome = pipeline.record(job, Path(tempfile.mkdtemp(dir=out)), Terms(guard=proxy))
+                assert outcome.recording.error is None, outcome.recording.error
+                seconds[guarded] += (time.monotonic() - started) * bool(number)  # The first warms up.
+    print(
+        f"guard: {seconds[True]:.2f} s with, {seconds[False]:.2f} s without: {seconds[True] / seconds[False] - 1:+.1%}"
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--store", choices=["folder", "s3"], action="append")
     parser.add_argument("--seconds", type=int, default=30, help="of deliveries")
     parser.add_argument("--jobs", type=int, action="append", help=f"in the large batch (default {LARGE})")
+    parser.add_argument("--site", type=Path, help="a folder of pages, to measure the guard on")
     options = parser.parse_args()
+    if options.site:
+        guard(options.site)
     for store in options.store or ["folder", "s3"]:
         with contextlib.ExitStack() as stack:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))

@@ -30,20 +30,19 @@ def main(schemathesis: str, *options: str) -> int:
                 server.http("write").post("/v1/batches", json={"url": "https://shop.test"}).json()["batch"]
             )
             command = [schemathesis, "run", f"{server.url}/openapi.json", "--checks", CHECKS, "--seed", "1"]
-            command += [
-                "-H",
-                f"Authorization: Bearer {server.token('write')}",
-                "-H",
-                "X-Gitlab-Token: s",
-                *options,
-            ]
-            # Once with generated ids, and once with real ones, which reach past the 404s.
-            made_up = subprocess.call(command, cwd=folder)
-            (folder / "schemathesis.toml").write_text(
-                f'[parameters]\n"path.id" = "{batch}-1"\n"path.name" = "h"\n'
-            )
-            return (
-                subprocess.call([*command, "--include-path-regex", r"\{(id|name)\}"], cwd=folder) or made_up
+            command += ["-H", f"Authorization: Bearer {server.token('control')}", "-H", "X-Gitlab-Token: s"]
+
+            def run(parameters: str, *choice: str) -> int:
+                (folder / "schemathesis.toml").write_text(f"[parameters]\n{parameters}\n")
+                return subprocess.call([*command, *choice, *options], cwd=folder)
+
+            real = f'"path.id" = "{batch}-1"\n"path.name" = "h"\n"query.wait" = 0'
+            return max(
+                run("", "--exclude-path-regex", "^/v1/sessions$", "--exclude-operation-id", "submit"),
+                # Generated ids get no further than a 404.
+                run(real, "--include-path-regex", r"\{id\}|/hooks/"),
+                # The coverage phase would try every boundary of every step, which takes very long.
+                run("", "--include-path-regex", "^/v1/(batches|sessions)$", "--phases", "examples,fuzzing"),
             )
 
 

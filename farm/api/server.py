@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import secrets
 import signal
 import socket
@@ -70,6 +71,8 @@ class Server:
 
     def run(self, listener: socket.socket, check: Callable[[], None] = lambda: None) -> None:
         """`check` is called a few times a second. What it raises stops the server, and is raised here."""
+        # Or each full collection walks everything that was imported, and stalls every request meanwhile.
+        gc.freeze()
         with contextlib.closing(self._services.operations), chores(self._services):
             asyncio.run(self._serve(listener, check))
 
