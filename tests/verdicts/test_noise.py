@@ -39,6 +39,14 @@ def test_a_clock_is_flaky_even_in_the_digits_that_the_takes_share(court, steps):
     assert_flaky(court(*(TEXT + clock(time) for time in TIMES), steps=steps), ["#clock"])
 
 
+def test_a_running_counter_is_flaky_in_every_frame(court):
+    def page(start):
+        tick = "(function tick() { clock.textContent = count += 7; requestAnimationFrame(tick) })()"
+        return f"{clock('')}<script>let count = {start}; {tick}</script>"
+
+    assert_flaky(court(*map(page, (123456, 987000, 987003)), steps=["wait 1800"]), ["#clock"])
+
+
 def test_the_suggested_mask_ends_the_noise(court):
     assert court(TEXT + clock(TIMES[0]), TEXT + clock(TIMES[1]), mask=["#clock"]).verdict == "same"
 

@@ -21,7 +21,7 @@ Planes = Sequence[NDArray[np.uint8]]
 
 # What compression alone can do to the mean of a square, by its side in samples: this many levels on a flat
 # area, and more with the contrast nearby. Two clips of scrolling coloured text differ by about 0.6 of it.
-FLAT_ERRORS = {4: 8, 8: 4}
+FLAT_ERRORS = {2: 16, 4: 8, 8: 4}
 CONTRAST_ERROR = 0.08
 
 
@@ -90,10 +90,12 @@ def lossy_difference(one: Planes, other: Planes) -> Scores:
         high = _reduce(np.maximum, np.maximum(first, second), side)
         low = _reduce(np.minimum, np.minimum(first, second), side)
         allowance = CONTRAST_ERROR * spread(high - low)
-        sums = _reduce(np.add, np.subtract(first, second, dtype=np.int16), 4)
-        scores.append(_reduce(np.maximum, np.abs(sums), side // 4) / 16 / (FLAT_ERRORS[4] + allowance))
-        if side == 8:
-            scores.append(np.abs(_reduce(np.add, sums, 2)) / 64 / (FLAT_ERRORS[8] + allowance))
+        sums = np.subtract(first, second, dtype=np.int16)
+        for square, flat in FLAT_ERRORS.items():
+            if square <= side:
+                sums = _reduce(np.add, sums, 2)
+                error = _reduce(np.maximum, np.abs(sums), side // square) / square**2
+                scores.append(error / (flat + allowance))
     return np.asarray(np.maximum.reduce(scores), np.float32)
 
 

@@ -139,6 +139,9 @@ class _Clip:
         if faint:
             likely = (best >= best.max() * FAINT_SHARE).astype(np.float32)
             scores = [likely * (digests[a] != digests[b]) for a, b in pairs]
+        elif proof and len(set(digests)) == 3 and 0 < scores[2].max() < 1:
+            # So is the noise proved, though two digits may look much alike.
+            scores[2] = np.where(scores[2] >= scores[2].max() * FAINT_SHARE, np.float32(1), scores[2])
         lasting = not proof or end - start >= ODD_SECONDS * self._tracks[1].fps
         height, width = pictures[0][0].shape
         moment = _weigh(scores, self._seconds(start), self._seconds(end), (width, height), lasting)
