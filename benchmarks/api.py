@@ -62,6 +62,8 @@ def deliveries(server: Server, seconds: int) -> None:
         warm_up
     }
     lost, doubled = len(set(batches) - stored), len(stored) - len(set(ids))
+    if late := sorted({number // RATE for number, taken in enumerate(times) if taken > 0.1}):
+        print(f"  over 100 ms in seconds {late}")
     cuts = statistics.quantiles(times, n=100)
     print(
         f"  {count} deliveries at {RATE}/s: {len(stored)} batches, {lost} lost, {doubled} doubled; "
@@ -85,7 +87,7 @@ def large_batch(server: Server, jobs: int) -> None:
     print(f"  {jobs:,} jobs: accepted in {accepted:.2f} s; slowest of 3 statuses {slowest:.2f} s")
 
 
-def guard(site_folder: Path, pages: int = 12) -> None:
+def guard(site_folder: Path, pages: int = 24) -> None:
     """Each page is recorded with and without the guard, in alternating order, on one warm browser."""
     seconds = {True: 0.0, False: 0.0}
     with Site(site_folder) as site, Pipeline(Settings()) as pipeline, tempfile.TemporaryDirectory() as out:
@@ -100,9 +102,8 @@ def guard(site_folder: Path, pages: int = 12) -> None:
                     outcome = pipeline.record(job, Path(tempfile.mkdtemp(dir=out)), Terms(guard=proxy))
                 assert outcome.recording.error is None, outcome.recording.error
                 seconds[guarded] += (time.monotonic() - started) * bool(number)  # The first warms up.
-    print(
-        f"guard: {seconds[True]:.2f} s with, {seconds[False]:.2f} s without: {seconds[True] / seconds[False] - 1:+.1%}"
-    )
+    on, off = seconds[True], seconds[False]
+    print(f"guard: {on:.2f} s with, {off:.2f} s without: {on / off - 1:+.1%}")
 
 
 def main() -> None:

@@ -6,6 +6,7 @@ import gc
 import secrets
 import signal
 import socket
+import sys
 from collections.abc import Callable, Iterator
 
 import uvicorn
@@ -21,6 +22,8 @@ from farm.model.links import token_digest
 # Longer than the 60 s after which load balancers drop an idle connection, or they would use a closed one.
 KEEP_ALIVE_SECONDS = 75
 DRAIN_SECONDS = 10
+SWITCH_SECONDS = 0.0005
+"""A request gives the interpreter up dozens of times. Beside a busy thread, Python's 5 ms each time add up."""
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -73,6 +76,7 @@ class Server:
         """`check` is called a few times a second. What it raises stops the server, and is raised here."""
         # Or each full collection walks everything that was imported, and stalls every request meanwhile.
         gc.freeze()
+        sys.setswitchinterval(SWITCH_SECONDS)
         with contextlib.closing(self._services.operations), chores(self._services):
             asyncio.run(self._serve(listener, check))
 

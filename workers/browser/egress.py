@@ -20,7 +20,8 @@ GRANTED, NOT_ALLOWED, UNREACHABLE, NOT_SUPPORTED = 0, 2, 4, 7
 
 CONNECT_SECONDS = 10
 """For each address. Chromium gives a proxy 30 s in all."""
-CHUNK_BYTES = 256 * 1024
+CHUNK_BYTES = 64 * 1024
+"""A larger buffer is mapped and unmapped for every read."""
 MAX_NOTED = 50
 """A page that tries a whole network must not fill its result with refusals."""
 
