@@ -9,6 +9,7 @@ import contextlib
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.throughput import quality, table
@@ -75,7 +76,8 @@ class Benchmark:
         self.earlier = table.saved_concurrencies(options.like) if options.like else {}
         self.services: list[int] = []
         self.contenders: dict[str, Contender] = {}
-        for name, peer in zip(PEERS, (PlaywrightPeer, AgentBrowserPeer), strict=True):
+        peers: list[Callable[[str], Contender]] = [PlaywrightPeer, AgentBrowserPeer]
+        for name, peer in zip(PEERS, peers, strict=True):
             if name in options.contenders:
                 self.contenders[name] = peer(self.chromium)
         if clocks := [clock for clock in CLOCKS if clock in options.contenders]:

@@ -32,7 +32,7 @@ class Contender(Protocol):
 
 def real_time_guess(case: Case, cores: int) -> int:
     """A still page leaves a real-time recorder mostly waiting; a moving one takes it a core or more."""
-    return max(1, cores // 2) if case.workload.moving_seconds else 3 * cores
+    return cores if case.workload.moving_seconds else 4 * cores
 
 
 Lane = Callable[[int, Iterator[int], Callable[[Clip], None]], Coroutine[Any, Any, None]]

@@ -39,7 +39,7 @@ def motion(clip: Path, seconds: float) -> list[float]:
     before = None
     for frame in frames(clip):
         plane = frame.planes[0]
-        luma = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)
+        luma = np.frombuffer(memoryview(plane), np.uint8).reshape(-1, plane.line_size)
         sample = luma[: frame.height : 2, : frame.width : 2].astype(np.int16)
         if before is None or np.count_nonzero(abs(sample - before) > CHANGED_LEVELS) >= CHANGED_PIXELS:
             times.append(frame.time)

@@ -54,13 +54,11 @@ async def measure(case: Case, clips: list[Clip], chromium: str, flags: list[str]
             await page.goto(case.url(clip.number))
             glide = decoding.motion(clip.path, workload.moving_seconds) if workload.moving_seconds else []
             moments = {glide[int(len(glide) * part)] for part in MOMENTS if glide}
-            rows = await _page_rows(page, workload.rests_at, workload.height) if moments else np.empty(0)
+            rows = await _page_rows(page, workload.rests_at, workload.height)
             for frame in decoding.frames(clip.path):
                 if frame.time in moments:
-                    picture = decoding.rgb(frame)
-                    misfit = sliding_window_view(rows, workload.height) - _rows(picture)
-                    moving.append(psnr(picture, await _still(page, int(misfit.var(axis=1).argmin()))))
-            still.append(psnr(decoding.rgb(frame), await _still(page, workload.rests_at)))
+                    moving.append(await _judge(decoding.rgb(frame), page, rows))
+            still.append(await _judge(decoding.rgb(frame), page, rows))
         await context.close()
     return Quality(fmean(still), fmean(moving) if moving else None)
 
@@ -68,6 +66,12 @@ async def measure(case: Case, clips: list[Clip], chromium: str, flags: list[str]
 def psnr(picture: Picture, truth: Picture) -> float:
     error = float(np.mean((picture.astype(np.float32) - truth) ** 2))
     return 10 * math.log10(255**2 / max(error, 1e-6))
+
+
+async def _judge(picture: Picture, page: Page, rows: NDArray[np.float64]) -> float:
+    """The position is read from the picture, since a strained recorder may end before the glide does."""
+    misfit = sliding_window_view(rows, len(picture)) - _rows(picture)
+    return psnr(picture, await _still(page, int(misfit.var(axis=1).argmin())))
 
 
 async def _still(page: Page, offset: int) -> Picture:

@@ -14,7 +14,9 @@ from benchmarks.throughput.quality import Quality
 from benchmarks.throughput.trial import Figures
 
 PEERS = ("playwright", "agent-browser")
-HEADINGS = "at once,clips/min,CPU s,busy,frames,length s,still dB,moving dB,kB,PSS MB,x peer,CPU x peer"
+HEADINGS = (
+    "at once,clips/min,CPU s,busy,frames,length s,still dB,moving dB,kB,PSS MB,x peer,CPU x peer,x strained"
+)
 
 
 @dataclass(frozen=True)
@@ -29,14 +31,28 @@ class Result:
 
 def ratios(result: Result, results: list[Result]) -> tuple[float, float] | None:
     """Its rate over the faster peer's, and the thriftier peer's CPU over its own."""
-    case = (result.site, result.workload)
-    peers = [it.best for it in results if it.contender in PEERS and (it.site, it.workload) == case]
-    if result.contender in PEERS or not any(peer.clips_per_minute for peer in peers):
+    peers = [peer.best for peer in _peers(result, results)]
+    if not any(peer.clips_per_minute for peer in peers):
         return None
     return (
         result.best.clips_per_minute / max(peer.clips_per_minute for peer in peers),
         min(peer.cpu_seconds for peer in peers) / result.best.cpu_seconds,
     )
+
+
+def strained_ratio(result: Result, results: list[Result]) -> float | None:
+    """Its rate over the highest that a peer reached in any trial, however many frames that lost."""
+    rates = [trial.clips_per_minute for peer in _peers(result, results) for trial in peer.trials]
+    return result.best.clips_per_minute / max(rates) if any(rates) else None
+
+
+def _peers(result: Result, results: list[Result]) -> list[Result]:
+    rivals = () if result.contender in PEERS else PEERS
+    return [
+        it
+        for it in results
+        if it.contender in rivals and (it.site, it.workload) == (result.site, result.workload)
+    ]
 
 
 def means(results: list[Result]) -> dict[str, float]:
@@ -64,6 +80,7 @@ def show(results: list[Result]) -> None:
                 (quality.moving, ".1f"),
             ],
             *[(it.size_bytes / 1e3, ".0f"), (it.peak_bytes / 1e6, ".0f"), (rate, ".2f"), (cpu, ".2f")],
+            (strained_ratio(result, results), ".2f"),
         ]
         texts = ("" if value is None else format(value, style) for value, style in cells)
         table.add_row(result.site, result.workload, result.contender + " *" * bool(it.problem), *texts)
@@ -79,7 +96,10 @@ def save(results: list[Result], conditions: dict[str, Any], file: Path) -> None:
     rows = []
     for result in results:
         rate, cpu = ratios(result, results) or (None, None)
-        rows.append(asdict(result) | {"ratio": rate, "cpu_ratio": cpu})
+        rows.append(
+            asdict(result)
+            | {"ratio": rate, "cpu_ratio": cpu, "strained_ratio": strained_ratio(result, results)}
+        )
     document = {"formatVersion": 1, **conditions, "geometric_means": means(results), "results": rows}
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(json.dumps(document, indent=1) + "\n")

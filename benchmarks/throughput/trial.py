@@ -20,6 +20,8 @@ SAME_PAGES = 3
 """Size and quality depend on the page, so they come from the first pages, which every trial reaches."""
 DECODED = 6
 MOST_TRIALS = 4
+NEAR_MISS = 0.85
+"""One lane more or less can double a rate, so a trial with this share of its frames gets a second chance."""
 
 
 @dataclass
@@ -99,8 +101,10 @@ async def search(attempt: Callable[[int], Awaitable[Trial]], concurrency: int) -
     """Go up while clips are sound and cores are idle, and down while they are not sound."""
     trials: list[Trial] = []
     sound, unsound = 0, None
-    while len(trials) < MOST_TRIALS:
+    for _ in range(MOST_TRIALS):
         trials.append(await attempt(concurrency))
+        if NEAR_MISS <= (trials[-1].figures.frames or 0) < ENOUGH:
+            trials.append(await attempt(concurrency))
         figures = trials[-1].figures
         if figures.problem:
             unsound = concurrency

@@ -34,7 +34,7 @@ class Services(contextlib.ExitStack):
 
     @property
     def pids(self) -> list[int]:
-        return [self.redis.process.pid, self.s3.process.pid]
+        return [service.process.pid for service in (self.redis, self.s3) if service.process]
 
     @contextlib.contextmanager
     def farm(self, folder: Path, **settings: Any) -> Iterator[Farm]:
