@@ -23,7 +23,7 @@ from farm.model.links import token_digest
 KEEP_ALIVE_SECONDS = 75
 DRAIN_SECONDS = 10
 SWITCH_SECONDS = 0.0005
-"""A request gives the interpreter up dozens of times. Beside a busy thread, Python's 5 ms each time add up."""
+"""A request yields the interpreter dozens of times. Beside a busy thread, the usual 5 ms each add up."""
 
 
 def listen(host: str, port: int) -> socket.socket:
