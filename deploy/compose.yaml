@@ -119,14 +119,16 @@ services:
       - -volume.preStopSeconds=0
     environment: *keys
     volumes: [s3:/data]
-    # Healthy once the bucket exists, which the first check sees to.
+    # Makes the bucket, and passes once it can be written to. For 15 s after a start, SeaweedFS grants at
+    # most one write.
     healthcheck:
       test:
         - CMD-SHELL
-        - >-
-          wget -q -O - http://127.0.0.1:8333/healthz && {
-          wget -q -O /dev/null http://127.0.0.1:8888/buckets/farm/ ||
-          { echo s3.bucket.create -name farm | weed shell -master=127.0.0.1:9333; false; }; }
+        - |
+          get() { wget -q -O /dev/null "http://127.0.0.1:$$1"; }
+          get 8333/healthz || exit 1
+          get 8888/buckets/farm/ || echo s3.bucket.create -name farm | weed shell -master=127.0.0.1:9333
+          get 8888/buckets/farm/ && get '9333/dir/assign?collection=farm' && get '9333/dir/assign?collection=farm' || exit 1
       interval: 5s
       start_period: 60s
 

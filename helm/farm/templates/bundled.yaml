@@ -80,7 +80,7 @@ readinessProbe:
 {{- end }}
 
 {{- define "farm.storeContainer" -}}
-command: [weed]
+command: [weed, -logtostderr=true]
 args:
   - server
   - -dir=/data
@@ -98,16 +98,17 @@ args:
   - -volume.max=0
   - -volume.preStopSeconds=0
 env: {{- include "farm.storeKeys" . | trim | nindent 2 }}
-# Started once the bucket exists, which the first probe sees to.
+# Makes the bucket, and passes once it can be written to. For 15 s after a start, SeaweedFS grants at most one write.
 startupProbe:
   exec:
     command:
       - sh
       - -c
-      - >-
-        wget -q -O - http://127.0.0.1:8333/healthz && {
-        wget -q -O /dev/null http://127.0.0.1:8888/buckets/farm/ ||
-        { echo s3.bucket.create -name farm | weed shell -master=127.0.0.1:9333; false; }; }
+      - |
+        get() { wget -q -O /dev/null "http://127.0.0.1:$1"; }
+        get 8333/healthz || exit 1
+        get 8888/buckets/farm/ || echo s3.bucket.create -name farm | weed shell -master=127.0.0.1:9333
+        get 8888/buckets/farm/ && get '9333/dir/assign?collection=farm' && get '9333/dir/assign?collection=farm' || exit 1
   periodSeconds: 3
   timeoutSeconds: 20
   failureThreshold: 100
