@@ -33,7 +33,8 @@ def session_ending_seconds(settings: Settings) -> float:
 
 
 def session_hard_seconds(settings: Settings) -> float:
-    return settings.session_seconds + session_ending_seconds(settings) + MARGIN_SECONDS
+    first_page = settings.max_job_seconds
+    return first_page + settings.session_seconds + session_ending_seconds(settings) + MARGIN_SECONDS
 
 
 def grace_seconds(settings: Settings) -> float:

@@ -110,6 +110,10 @@ def find_session(redis: Connection, name: str) -> str | None:
     return id
 
 
+def is_unclaimed(redis: Connection, id: str) -> bool:
+    return bool(redis.run("session_unclaimed", id=id))
+
+
 class Channel:
     """One session's way through Redis. All is sealed, as it holds typed values and page text."""
 

@@ -11,6 +11,7 @@ from farm.model.spellings import any_spelling
 HIDDEN = "[redacted]"
 # A shorter value is replaced only where it is the whole value: "ab" is in too many words.
 SHORTEST_ANYWHERE = 4
+LONGEST_ESCAPE = len("%25F0") * 4
 WHOLE_VALUE = re.compile(
     r"""(?m)(?:^|(?<=: ))(.{1,3})$|(?<=["'`>])([^"'`<>\n]{1,3})(?=["'`<])"""
     r"""|[?&][\w.-]{1,60}=([^&#\s"']{1,36})"""
@@ -23,7 +24,7 @@ PASSWORD_WORDS = re.compile(
     r"|(?:security|verification|recovery|backup|auth\w*|one time) (?:code|answer)"
 )
 TOKENS = re.compile(
-    r"\beyJ[\w-]{5,}\.[\w-]{5,}\.[\w-]*"
+    r"(?<![\w-])eyJ[\w-]{5,}\.[\w-]{5,}\.[\w-]*"
     r"|(?<=\b[Bb]earer )[\w.~+/=-]{8,}"
     r"|\b(?:sk|pk|rk|gh[pousr]|github_pat|glpat|xox[a-z])[-_][\w-]{12,}|\bAKIA[A-Z0-9]{16}"
     r"|(?<![^\W_])(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z0-9]{24,}"
@@ -85,6 +86,8 @@ class Replacer:
         )
         self._short = [it for it in ordered if it.is_short]
         self._long = [it for it in ordered if not it.is_short]
+        self.reach = LONGEST_ESCAPE * max((len(it.value) for it in ordered), default=0)
+        """No spelling of any of them is longer."""
         patterns = []
         for it in self._long:
             flags = "i" if any_case or it.kept or not it.is_word else ""

@@ -18,6 +18,7 @@ from farm.model.trace import Parameter, Trace, TraceStep
 from farm.model.urls import BLANK
 
 LONGEST_OUTPUT = 4_000
+LONGEST_TOKEN = 500
 READS_CARRIED = re.compile(r"\bcookie|(?:local|session)Storage")
 
 
@@ -120,5 +121,9 @@ def _output(seen: Seen, hide: Replacer) -> str | None:
         isinstance(step, steps.Eval) and READS_CARRIED.search(step.script)
     ):
         return f"({len(output)} characters)"
-    output = without_tokens(hide(output)).encode(errors="replace").decode()
-    return output if len(output) <= LONGEST_OUTPUT else output[:LONGEST_OUTPUT] + "…"
+    window = LONGEST_OUTPUT + hide.reach + LONGEST_TOKEN
+    text = without_tokens(hide(output[:window])).encode(errors="replace").decode()
+    if len(output) <= window and len(text) <= LONGEST_OUTPUT:
+        return text
+    # The window may end in the first half of a value, which nothing recognises.
+    return text[: -hide.reach - LONGEST_TOKEN if len(output) > window else None][:LONGEST_OUTPUT] + "…"

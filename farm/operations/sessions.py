@@ -14,6 +14,7 @@ from farm.backends.sessions import (
     Claim,
     SessionShelf,
     find_session,
+    is_unclaimed,
     live_sessions,
 )
 from farm.backends.state import State
@@ -59,7 +60,11 @@ class DirectSessions:
         while (state := self._state(name)).state == "queued" and time.monotonic() < deadline:
             time.sleep(LOOK_EVERY_SECONDS)
         if state.state == "queued":
-            state.waiting = _why_no_slot(self._farm.records.load())
+            # In this order, or the slot that it has just been given would count as one that it waits for.
+            load = self._farm.records.load()
+            state.waiting = (
+                _why_no_slot(load) if is_unclaimed(self._farm.records.connection, state.id) else None
+            )
         return state
 
     def all(self) -> list[SessionState]:

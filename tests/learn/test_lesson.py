@@ -115,6 +115,15 @@ def test_a_very_short_value_is_replaced_only_where_it_is_the_whole_value():
     assert hand.commands()[3] == "open /a/142?age={{input_1}}&n=421"
 
 
+def test_a_long_output_is_not_cut_in_the_middle_of_a_value():
+    hand = Hand()
+    hand.line(f"fill #a {'zq' * 20}")
+    for padding in range(3):
+        hand.line("get text p", "." * padding + f"{'zq' * 20} " * 500)
+    outputs = [step.output for step in hand.trace().steps[1:]]
+    assert all("{{input_1}}" in output and output.endswith("…") and "zq" not in output for output in outputs)
+
+
 def test_a_word_of_the_sites_own_is_not_taken_for_what_was_typed():
     hand = Hand("https://admin.test/admin/login")
     for line in (

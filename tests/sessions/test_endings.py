@@ -27,20 +27,26 @@ def own_farm(tmp_path, redis_server):
         farm.__exit__()
 
 
-def test_a_cap_ends_a_take_even_during_a_command_and_the_next_one_brings_it(own_farm, session_on, pages):
-    farm = own_farm(take_seconds=4, take_megabytes=0.05, retention_days=0)
+def test_the_cap_on_length_ends_a_take_even_during_a_command(own_farm, session_on, pages):
+    farm = own_farm(take_seconds=0.5)
     session = session_on(farm)
-    session.open(pages.url, viewport_width=320, viewport_height=240)
-    assert session.record_start().rolling.max_seconds == 4
-    (take,) = session.do("wait 5000").takes or until(lambda: session.do("get url").takes)
-    assert take.ended_by == "length" and duration(take.clips[0].path) > 3.9
+    session.open(pages.url, limit_seconds=5)
+    assert session.record_start().rolling.max_seconds == 0.5
+    reply = session.do("wait 60000")
+    assert reply.error == "Session default reached its time limit of 5 s."
+    (take,) = session.status().takes
+    assert take.ended_by == "length" and duration(take.clips[0].path) > 0.4
 
-    session.do("open /noise")
+
+def test_the_cap_on_size_ends_a_take_and_the_next_command_brings_it(own_farm, session_on, pages):
+    farm = own_farm(take_megabytes=0.05, retention_days=0)
+    session = session_on(farm)
+    session.open(f"{pages.url}/noise", viewport_width=320, viewport_height=240)
     session.record_start()
-    until(lambda: len(farm.ops.sessions.state("default").takes) == 2)
+    (take,) = until(lambda: session.do("get title").takes)
+    assert take.ended_by == "size" and take.clips[0].size_bytes > 50_000 and duration(take.clips[0].path) > 0
     reply = session.do("get title")
-    assert [(take.number, take.ended_by) for take in reply.takes] == [(2, "size")] and not reply.rolling
-    assert duration(reply.takes[0].clips[0].path) > 0 and not session.do("get title").takes
+    assert reply.ok and not reply.takes and not reply.rolling
 
     assert not farm.ops.prune().files
     session.close()
@@ -64,7 +70,7 @@ def test_a_workers_shutdown_keeps_the_take(own_farm, session_on, pages, number):
 def test_a_lost_worker_is_reported_and_the_session_is_not_run_again(own_farm, session_on, pages, monkeypatch):
     for name in ("DISPLAY", "WAYLAND_DISPLAY"):
         monkeypatch.delenv(name, raising=False)
-    farm = own_farm(lease_seconds=3)
+    farm = own_farm(lease_seconds=5)
     session = session_on(farm)
     with pytest.raises(UnavailableError, match="needs a display"):
         session.open(headed=True)
@@ -82,8 +88,7 @@ def test_a_lost_worker_is_reported_and_the_session_is_not_run_again(own_farm, se
 
     assert replies[0].error == "Session default was lost with its worker, and so was its running take."
     assert near(last_frame(session.fetch().clips[0].path)[200:], RED)
-    assert session.open(limit_seconds=5).ok and len(pages.hits("/")) == 1
-    assert session.do("wait 60000").error == "Session default reached its time limit of 5 s."
+    assert session.open().ok and len(pages.hits("/")) == 1
 
 
 def test_a_shared_farm_keeps_a_session_off_private_addresses(own_farm, session_on, pages):

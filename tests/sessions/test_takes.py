@@ -102,6 +102,7 @@ def test_a_failed_command_or_page_leaves_the_session_usable(session, pages, tmp_
         session.do("pdf out.pdf")
     do(session, "open /")
     assert "no element matches" in session.do("click #absent --timeout 100").error
+    assert "had not finished" in session.do("eval while(true){} --timeout 1").error
     do(session, "fill #note {{pw}}")
     assert do(session, "get value #note") == "[secret]"
     assert do(session, "click #ask") == "A dialog is open: Sure?"
@@ -117,11 +118,11 @@ def test_a_failed_command_or_page_leaves_the_session_usable(session, pages, tmp_
 
 
 def test_an_idle_session_ends_and_the_next_command_brings_its_clips(farm, session, pages, tmp_path):
-    session.open(pages.url, idle_seconds=3)
+    session.open(pages.url, idle_seconds=5)
     session.record_start(tmp_path / "clips")
     until(lambda: not farm.ops.sessions.all())
     reply = session.do("get url")
-    assert reply.error == "Session default ended after 3 s with no command."
+    assert reply.error == "Session default ended after 5 s with no command."
     assert reply.takes[0].ended_by == "idle" and near(last_frame(reply.takes[0].clips[0].path)[200:], RED)
 
 

@@ -99,7 +99,8 @@ class HeldBrowser:
         self._pipeline.wait(self._close())
 
     async def _begin(self) -> str | None:
-        failure = await self._run.attempt(self._run.begin(rolling=False), self._deadline())
+        deadline = time.monotonic() + self._run.job.timeout_ms / 1000
+        failure = await self._run.attempt(self._run.begin(rolling=False), deadline)
         problem = self._noted(failure)
         if not hasattr(self._run.visit.window, "current"):
             self.crash = problem
@@ -113,7 +114,7 @@ class HeldBrowser:
         run, visit = self._run, self._run.visit
         if starts := isinstance(step, steps.Record) and step.do == "start":
             self._clear_slate()
-        failure = await run.attempt(run.step(step), self._deadline())
+        failure = await self._step(step)
         visit.window.journal.step = None
         if starts and visit.recorder.take:
             self.rolling = Rolling(
@@ -132,6 +133,18 @@ class HeldBrowser:
         self._take_warnings += [text for text in warnings if self.rolling and text not in self._take_warnings]
         stills, shelf.media = shelf.media, []
         return Done(self._noted(failure), output and self._clean(output), warnings, stills)
+
+    async def _step(self, step: steps.AnyStep) -> Failure | None:
+        run, seconds = self._run, self._run.job.timeout_ms / 1000
+        if isinstance(step, steps.Eval):
+            # A script that never returns would hold up every command behind it, `record stop` too.
+            seconds = min(seconds, (step.timeout_ms or run.job.step_timeout_ms) / 1000 + ASIDE_SECONDS)
+        failure = await run.attempt(run.step(step), time.monotonic() + seconds)
+        if failure and failure.code == "timeout":
+            failure.message = f"The command had not finished after {seconds:g} s."
+            if isinstance(step, steps.Eval):
+                await _aside(run.visit.tab.send("Runtime.terminateExecution"))
+        return failure
 
     def _clear_slate(self) -> None:
         """Each take is reported as if it were a job of its own."""
@@ -188,9 +201,6 @@ class HeldBrowser:
         await asyncio.gather(*self._watchers, return_exceptions=True)
         self._run.visit.recorder.discard()
         await self._pipeline.release(self._run)
-
-    def _deadline(self) -> float:
-        return time.monotonic() + self._run.job.timeout_ms / 1000
 
     def _noted(self, failure: Failure | None) -> str | None:
         message = self._clean(failure.message) if failure else None

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import math
 import os
 import re
 import threading
@@ -47,6 +48,7 @@ class Host:
         self._ending: Ending | None = None
         self._over = threading.Event()
         self._commands = 0
+        self._ends_at = math.inf
         self._snapshot: str | None = None
 
     def run(self, folder: Path) -> None:
@@ -54,8 +56,8 @@ class Host:
             return
         state, opening = self._state, claim.opening
         state.idle_seconds = opening.idle_seconds or self._settings.session_idle_seconds
-        state.limit_seconds = min(self._settings.session_seconds, opening.limit_seconds or float("inf"))
-        keeper = threading.Thread(target=self._keep_lease, args=(time.monotonic() + state.limit_seconds,))
+        state.limit_seconds = min(self._settings.session_seconds, opening.limit_seconds or math.inf)
+        keeper = threading.Thread(target=self._keep_lease)
         keeper.start()
         try:
             self._hold(claim, folder)
@@ -88,7 +90,7 @@ class Host:
             self._state.error = browser.begin()
             if browser.crash:
                 raise FarmError(browser.crash)
-            self._state.state = "open"
+            self._state.state, self._ends_at = "open", time.monotonic() + (self._state.limit_seconds or 0)
             self._save(browser)
             try:
                 self._serve(browser)
@@ -188,7 +190,7 @@ class Host:
                     raise
                 time.sleep(TICK_SECONDS)
 
-    def _keep_lease(self, deadline: float) -> None:
+    def _keep_lease(self) -> None:
         """From a thread of its own, so that a long command neither loses the lease nor puts an end off."""
         lease, renewed_at = self._settings.lease_seconds, time.monotonic()
         going_at = renewed_at
@@ -201,7 +203,7 @@ class Host:
                 "close": answer == "closing",
                 "lost": answer == "lost",
                 "shutdown": self._stopping(),
-                "limit": time.monotonic() > deadline,
+                "limit": time.monotonic() > self._ends_at,
             }
             self._ending = self._ending or next((why for why, applies in ends.items() if applies), None)
             if not self._ending:

@@ -61,6 +61,10 @@ function operations.session_find()
   return id and session_lives(id) and id
 end
 
+function operations.session_unclaimed()
+  return call('HEXISTS', session_key(request.id), 'opening')
+end
+
 -- Only the first claim gets the opening, so a session is never started twice.
 function operations.session_claim()
   local opening = session_lives(request.id) and call('HGET', session_key(request.id), 'opening')
