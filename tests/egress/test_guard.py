@@ -15,14 +15,16 @@ from tests.support import clips
 from tests.support.services import until
 from tests.support.site import Site
 from workers.browser.egress import Proxy
+from workers.browser.executable import find_chromium
 from workers.pipeline import Pipeline, Terms
 
 GREEN = (20, 160, 60)
 
 
 @pytest.fixture(scope="module")
-def pipeline():
-    with Pipeline(Settings()) as pipeline:
+def pipeline(request):
+    full = getattr(request, "param", "shell") == "full"
+    with Pipeline(Settings(chromium=find_chromium(Settings(), headed=full))) as pipeline:
         yield pipeline
 
 
@@ -94,6 +96,7 @@ def test_nothing_that_a_page_loads_reaches_a_private_host(record, site, private)
     assert sum(f"127.0.0.1:{private.port}" in warning for warning in recording.warnings) == 1
 
 
+@pytest.mark.parametrize("pipeline", ["shell", "full"], indirect=True)
 def test_webrtc_sends_no_datagram_past_the_proxy(record, site):
     with socket.socket(type=socket.SOCK_DGRAM) as stun:
         stun.bind(("127.0.0.1", 0))

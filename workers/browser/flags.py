@@ -27,8 +27,11 @@ PIXELS = """
 --disable-gpu --enable-unsafe-swiftshader --force-color-profile=srgb --font-render-hinting=none
 --disable-lcd-text --hide-scrollbars
 """
-# UDP would pass by the egress proxy.
-TCP_ONLY = "--disable-quic --force-webrtc-ip-handling-policy=disable_non_proxied_udp"
+# UDP would pass by the egress proxy. The headless shell and the full browser each heed only their own flag.
+TCP_ONLY = """
+--disable-quic --force-webrtc-ip-handling-policy=disable_non_proxied_udp
+--webrtc-ip-handling-policy=disable_non_proxied_udp
+"""
 # A tab and its iframes stay in one process, so one clock and one set of request rules cover them all.
 # Jobs never share a process: each has its own context.
 ONE_PROCESS_A_TAB = "--disable-site-isolation-trials --enable-features=NetworkServiceInProcess2"
