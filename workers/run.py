@@ -132,9 +132,8 @@ class Run:
                 self.acted = True
             if not isinstance(step, steps.Dialog):
                 answer = next((it for it in coming if it.acts), None)
-                window.dialogs.planned = (
-                    bind(answer, self.job.secrets) if isinstance(answer, steps.Dialog) else None
-                )
+                bound = answer and bind(answer, self.job.secrets)
+                window.dialogs.planned = bound if isinstance(bound, steps.Dialog) else None
             result.output = await self._unless_dialog_opens(self._perform(bind(step, self.job.secrets)))
             result.ok = True
         finally:

@@ -123,7 +123,7 @@ class Pipe(asyncio.Protocol):
             if method == "Inspector.targetCrashed":
                 self._abandon(session)
             listener(method, params)
-        if message.get("id", 0) < FIRST_OWN_ID and not (listener and method.startswith(OWN_EVENTS)):
+        if message.get("id", 0) < FIRST_OWN_ID and not (listener and _ours_alone(method, params)):
             self.to_playwright(data)
 
     def _abandon(self, session: str) -> None:
@@ -134,11 +134,16 @@ class Pipe(asyncio.Protocol):
                 answer.set_exception(CdpError("the page has closed"))
 
 
-def _parse(data: bytes) -> Message:
-    message: Message
+def _ours_alone(method: str, params: Message) -> bool:
+    """Of requests, Playwright needs only navigations, whose ids have no dot. The rest would cost time."""
+    return method.startswith(OWN_EVENTS) or (
+        method.startswith("Network.") and "." in params.get("requestId", "")
+    )
+
+
+def _parse(data: bytes) -> Any:
     try:
-        message = orjson.loads(data)
+        return orjson.loads(data)
     except orjson.JSONDecodeError:
         # A page's strings may hold lone surrogates, which orjson refuses and nothing later could store.
-        message = orjson.loads(json.dumps(json.loads(data), ensure_ascii=False).encode(errors="replace"))
-    return message
+        return orjson.loads(json.dumps(json.loads(data), ensure_ascii=False).encode(errors="replace"))

@@ -62,7 +62,7 @@ class Chromium:
                     executable,
                     *flags(mode, folder / "profile", sandbox),
                 ],
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 stdout=log,
                 stderr=log,
                 env=environment | {"TMPDIR": str(folder)},

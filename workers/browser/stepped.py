@@ -1,10 +1,9 @@
 """The stepped clock: page time moves one frame at a time, and stands still while the network is at work."""
 
 import asyncio
-import contextlib
 import time
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 
 import pybase64
@@ -39,7 +38,7 @@ FASTEST_WAIT = 5
 class Stepping:
     """One tab's state."""
 
-    expired: asyncio.Event = field(default_factory=asyncio.Event)
+    expired: asyncio.Future[None] | None = None
     base: float = 0
     """Where its renderer's virtual time began. It changes when the tab moves to a new process."""
     document: int = 0
@@ -114,7 +113,8 @@ class SteppedClock(Clock):
         # Two pages that step at once crash the browser.
         for tab in self._window.open_tabs:
             await self._advance(tab, self._ms(self._frame + 1) - self._ms(self._frame))
-            self.check()
+            if self._window.objection:
+                raise self._window.objection
             await self._capture(tab)
         self._frame += 1
         if self.after_frame:
@@ -141,8 +141,6 @@ class SteppedClock(Clock):
         await self.drawing(tab, mouse_move)
 
     def check(self) -> None:
-        if self._window.objection:
-            raise self._window.objection
         if any(tab.traffic.awaited() or tab.unanswered_navigation() for tab in self._window.open_tabs):
             self._explained = time.monotonic()
         if self._silence() > STUCK_SECONDS:
@@ -163,8 +161,8 @@ class SteppedClock(Clock):
         state = self._tabs[tab] = Stepping()
 
         def hear(method: str, event: Message) -> None:
-            if method == "Emulation.virtualTimeBudgetExpired":
-                state.expired.set()
+            if method == "Emulation.virtualTimeBudgetExpired" and state.expired and not state.expired.done():
+                state.expired.set_result(None)
 
         tab.listeners.append(hear)
         if popup:
@@ -189,7 +187,8 @@ class SteppedClock(Clock):
         requests are open, time is granted a microsecond at a go, which no page can see."""
         state, traffic, spent = self._tabs[tab], tab.traffic, 0
         while (traffic.awaited() or not (spent or state.calm)) and spent < MOST_SLIVERS:
-            await asyncio.sleep(max(0, spent - QUICK_SLIVERS) / 4000)
+            if spent > QUICK_SLIVERS:
+                await asyncio.sleep(spent / 4000)
             await self._grant(tab, 1)
             spent += 1
         base = await self._grant(tab, ms * 1000 - spent)
@@ -208,14 +207,10 @@ class SteppedClock(Clock):
         may never end, it is switched off, and we wait between frames alone."""
         state, traffic = self._tabs[tab], tab.traffic
         state.self_paced = state.self_paced and traffic.has_open_ended
-        state.expired.clear()
+        expired = state.expired = asyncio.get_running_loop().create_future()
         policy = "advance" if state.self_paced else "pauseIfNetworkFetchesPending"
         granted = self._set_policy(tab, policy, budget=(microseconds + 0.5) / 1000)
-        while not state.expired.is_set():
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(0.05):
-                    await state.expired.wait()
-                    break
+        while not (await asyncio.wait([expired], timeout=0.05))[0]:
             if tab.closed or (granted.done() and granted.exception()):
                 raise CdpError("the page has closed")
             stalled = traffic.has_open_ended or self._silence() > UNEXPLAINED_PAUSE_SECONDS

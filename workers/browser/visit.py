@@ -75,7 +75,7 @@ class Visit:
         return None
 
     async def need(
-        self, step: BaseStep, probe: Callable[[], Awaitable[T]], problem: str | Callable[[], str]
+        self, step: BaseStep, probe: Callable[[], Awaitable[T | None]], problem: str | Callable[[], str]
     ) -> T:
         """Let time pass until `probe` gives something true, or fail the step."""
 

@@ -15,6 +15,8 @@ from workers.media.spool import Spool
 from workers.media.stills import Samples
 
 ENCODER_NICENESS = 10
+# Frames encoded in a row find the encoder in the cache, and cost a quarter less than one at a time.
+BURST = 45
 
 
 class Reel:
@@ -81,7 +83,8 @@ class Reel:
             self._spool.put(at, item)
         except OSError as error:
             self.error = error
-        self._wake.set()
+        if len(self._spool) >= BURST:
+            self._wake.set()
 
     def _encode_one(self) -> bool:
         entry = self._spool.take()

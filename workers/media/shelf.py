@@ -1,8 +1,10 @@
 """The files of one recording: their names in the folder, and their entries in the result."""
 
+import contextlib
 import hashlib
 import itertools
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +24,11 @@ def slug(text: str) -> str:
     return re.sub(r"[\W_]+", "-", text).strip("-").encode()[:80].decode(errors="ignore")
 
 
+def _numbered(name: str) -> Iterator[str]:
+    yield name
+    yield from (f"{name}-{number}" for number in itertools.count(2))
+
+
 class Shelf:
     def __init__(self, folder: Path, stem: str) -> None:
         self.media: list[Media] = []
@@ -31,16 +38,12 @@ class Shelf:
     def reserve(self, part: str, suffix: str) -> Path:
         """A new, empty file. An earlier run's is never taken."""
         self._folder.mkdir(parents=True, exist_ok=True)
-        for number in itertools.count(1):
-            path = self._folder / (
-                "-".join(filter(None, [self._stem, slug(part), number > 1 and str(number)])) + suffix
-            )
-            try:
+        names = _numbered("-".join(filter(None, [self._stem, slug(part)])))
+        while True:
+            path = self._folder / (next(names) + suffix)
+            with contextlib.suppress(FileExistsError):
                 path.touch(exist_ok=False)
-            except FileExistsError:
-                continue
-            return path
-        raise AssertionError
+                return path
 
     def write(self, id: str, suffix: str, data: bytes, **facts: Any) -> Media:
         path = self.reserve(id, suffix)
@@ -52,11 +55,7 @@ class Shelf:
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
         media = Media(
-            id=next(
-                it
-                for it in itertools.chain([id], (f"{id}-{n}" for n in itertools.count(2)))
-                if it not in taken
-            ),
+            id=next(it for it in _numbered(id) if it not in taken),
             mime_type=MIME_TYPES[path.suffix],
             file_name=path.name,
             path=str(path),

@@ -18,6 +18,9 @@ class Spool:
         self._end = 0
         self._lock = threading.Lock()
 
+    def __len__(self) -> int:
+        return len(self._entries)
+
     def put(self, frame: int, item: bytes | Pointer) -> None:
         with self._lock:
             if isinstance(item, Pointer):

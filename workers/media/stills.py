@@ -10,6 +10,8 @@ TILE_SIDE = 320
 GAP, CAPTION = 8, 20
 # By then most pages have finished appearing, and few jobs have left them.
 POSTER_SECONDS = 1
+# A flat JPEG has over 60 pixels to a byte, so a much larger one need not be decoded to tell.
+FLAT_PIXELS_A_BYTE = 30
 
 
 class Samples:
@@ -59,6 +61,8 @@ class Samples:
 def flat_shade(jpeg: bytes) -> int | None:
     """The brightness (0 to 255) of a picture that is all one colour, else None."""
     with Image.open(io.BytesIO(jpeg)) as image:
+        if len(jpeg) > 2000 + image.width * image.height / FLAT_PIXELS_A_BYTE:
+            return None
         image.draft("L", (image.width // 8, image.height // 8))
         shades = [shade for shade, count in enumerate(image.convert("L").histogram()) if count]
     return shades[0] if shades[-1] - shades[0] <= 1 else None
