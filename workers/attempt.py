@@ -2,6 +2,7 @@
 
 import logging
 import time
+from functools import partial
 from pathlib import Path
 
 from farm.backends.records import Committed
@@ -21,23 +22,28 @@ from workers.slot import Slot
 
 log = logging.getLogger(__name__)
 
+# How long a slot that is unfit for work rests between messages.
+UNFIT_SWEEPS = 5
+
 
 def attempt(slot: Slot, job: str) -> None:
     """Whatever goes wrong in here, the job's record is still in Redis and the sweep will see to it."""
     try:
+        trouble = slot.trouble()
         if not (claim := slot.state.records.claim(job, slot.name)):
             return
-        with Lease(slot.state, claim) as lease, slot.busy() as folder:
-            if scratch.is_full(slot.folder):
+        with Lease(slot.state, claim) as lease, slot.busy() as folder, slot.turn(claim) as had:
+            if trouble or not had:
                 committed = None
-                log.error("scratch space is full", extra={**lease.fields, "folder": str(slot.folder)})
-                slot.state.records.release(claim, fault=False)
+                level = logging.ERROR if trouble else logging.INFO
+                log.log(level, "job handed back untried", extra={**lease.fields, "error": trouble})
+                slot.state.records.release(claim, fault=False, trouble=trouble)
             else:
                 log.debug("job started", extra=lease.fields)
                 committed = _job(slot, lease, folder) if lease.number else _preparation(slot, lease)
         if not committed:
             # This slot may be the trouble, so others get the first chance at the job.
-            time.sleep(slot.settings.sweep_seconds * (5 if scratch.is_full(slot.folder) else claim.attempt))
+            time.sleep(slot.settings.sweep_seconds * (UNFIT_SWEEPS if trouble else claim.attempt))
         elif committed.last:
             end_batch(slot.state, lease.batch)
     except LeaseLostError:
@@ -52,8 +58,14 @@ def _job(slot: Slot, lease: Lease, folder: Path) -> Committed | None:
         slot.metrics.queue_wait.observe(lease.claim.waited)
     assignment = None
     try:
+        # Redis may have forgotten a commit, in a failover. Only `retry` asks for a second result, and
+        # never of a success.
+        kept = lease.patiently(lambda: slot.state.archive.result(lease.claim.job))
+        if kept and kept.result.state == "succeeded":
+            commit = partial(slot.state.records.commit, lease.claim, kept.result, kept.batch_warnings)
+            return lease.patiently(commit)
         assignment = Assignment(slot, lease, folder)
-        judged = assignment.record()
+        judged = _excused(assignment.record(), slot, lease)
     except LeaseLostError:
         raise
     except Exception as error:
@@ -71,6 +83,19 @@ def _job(slot: Slot, lease: Lease, folder: Path) -> Committed | None:
             return None
         judged = Judged(judged.recording.model_copy(update={"media": [], "error": failure}), None, None)
     return _commit(slot, lease, assignment, judged)
+
+
+def _excused(judged: Judged, slot: Slot, lease: Lease) -> Judged:
+    """A page is not blamed for a failure that the worker's own state can explain."""
+    error = judged.recording.error
+    if not error or error.code == "cancelled":
+        return judged
+    cause = "The worker stood still for a while." if lease.stalled() else None
+    if not (cause := cause or scratch.lack_of_room(slot.folder, scratch.START_BYTES)):
+        return judged
+    code = error.code if error.code in FARM_FAULTS else "internal"
+    failure = Failure(code=code, message=f"{cause} {error.message}", step=error.step)
+    return Judged(judged.recording.model_copy(update={"error": failure}), None, None)
 
 
 def _commit(slot: Slot, lease: Lease, assignment: Assignment | None, judged: Judged) -> Committed:
@@ -98,7 +123,8 @@ def _commit(slot: Slot, lease: Lease, assignment: Assignment | None, judged: Jud
     slot.metrics.ended(result, seconds)
     outcome = {"state": result.state, "code": error and error.code, "verdict": result.verdict}
     log.info("job ended", extra={**lease.fields, **outcome, "seconds": seconds})
-    lease.patiently(lambda: state.archive.put_result(StoredResult(result=result, batch_warnings=warnings)))
+    stored = StoredResult(result=result, batch_warnings=warnings)
+    lease.patiently(lambda: state.archive.put_result(stored), while_held=False)
     return committed
 
 
@@ -126,7 +152,9 @@ def _handed_back(slot: Slot, lease: Lease, failure: Failure | None) -> bool:
     """A fault of the farm's is tried again, up to the cap. A page's own failure is a result."""
     if not failure or failure.code not in FARM_FAULTS:
         return False
-    if not lease.patiently(lambda: slot.state.records.release(lease.claim, fault=True)):
+    # What would have failed any job does not count against this one, which may have filled the disk, though.
+    trouble = None if scratch.lack_of_room(slot.folder) else slot.examine()
+    if not lease.patiently(lambda: slot.state.records.release(lease.claim, not trouble, trouble)):
         return False
     slot.metrics.retries.labels(failure.code).inc()
     log.warning("job queued again", extra={**lease.fields, "code": failure.code})

@@ -1,6 +1,7 @@
 """A slot's hold on one job: renewed from a thread, and asked before anything that cannot be taken back."""
 
 import logging
+import math
 import os
 import threading
 import time
@@ -16,6 +17,9 @@ from workers.limits import longest_attempt_seconds
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
+
+# A thread that wakes this late was not just waiting its turn: its process was frozen, or swapped out.
+STALL_SECONDS = 3
 
 
 class LeaseLostError(Exception):
@@ -35,6 +39,7 @@ class Lease:
         self._state = state
         self._patience = state.settings.store_patience_seconds
         self._over = threading.Event()
+        self._due, self._stalled = math.inf, False
 
     def __enter__(self) -> Self:
         threading.Thread(target=self._keep, name="lease", daemon=True).start()
@@ -46,12 +51,15 @@ class Lease:
     def stopped(self) -> bool:
         return self.hold != "held"
 
+    def stalled(self) -> bool:
+        return time.monotonic() - self._due > STALL_SECONDS or self._stalled
+
     def confirm(self, acting: bool = False) -> None:
         self.hold = self.patiently(lambda: self._state.records.renew(self.claim, acting))
         if self.hold == "lost":
             raise LeaseLostError
 
-    def patiently(self, call: Callable[[], T]) -> T:
+    def patiently(self, call: Callable[[], T], *, while_held: bool = True) -> T:
         """Wait out an outage of Redis or the store. All of an attempt's waits share one budget."""
         pause = 0.1
         while True:
@@ -59,15 +67,21 @@ class Lease:
             try:
                 return call()
             except UnavailableError as error:
-                if self._patience <= 0 or self.hold == "lost":
+                if self._patience <= 0 or (while_held and self.hold == "lost"):
                     raise
                 log.warning("waiting for a service", extra={**self.fields, "error": str(error)})
                 time.sleep(pause)
                 self._patience -= time.monotonic() - began
                 pause = min(pause * 2, 3)
 
+    def _rest(self, seconds: float) -> bool:
+        self._due = time.monotonic() + seconds
+        over = self._over.wait(seconds)
+        self._stalled, self._due = self.stalled(), math.inf
+        return not over
+
     def _keep(self) -> None:
-        while not self._over.wait(self._state.settings.sweep_seconds):
+        while self._rest(self._state.settings.sweep_seconds):
             if time.monotonic() - self.started > self.allowance:
                 log.error("slot is stuck, and ends itself", extra=self.fields)
                 os._exit(1)

@@ -14,6 +14,8 @@ from farm.settings import Settings
 PREFIX = "farm+"
 # With less than this free, a slot takes no job.
 MIN_FREE_BYTES = 100 * 2**20
+# Metrics are mapped files, and a full disk kills the process that writes to one.
+START_BYTES = 2 * 2**20
 
 
 def scratch_root(settings: Settings) -> Path:
@@ -24,6 +26,11 @@ def make(root: Path, owner: str) -> Path:
     """It stays locked until this process, and every fork of it, has ended."""
     try:
         root.mkdir(parents=True, exist_ok=True)
+        if lack_of_room(root, START_BYTES):
+            for dead in (each for each, alive in owners(root) if not alive):
+                remove(root, dead)
+        if lack := lack_of_room(root, START_BYTES):
+            raise UnavailableError(lack)
         # Named only once it is locked, or another worker might take it for a dead one.
         unnamed = Path(tempfile.mkdtemp(prefix="farm-new-", dir=root))
         fcntl.flock(os.open(unnamed, os.O_RDONLY), fcntl.LOCK_EX)
@@ -71,5 +78,19 @@ def has_sessions(root: Path, worker: str) -> bool:
     return any(root.glob(f"{PREFIX}{worker}-*/session"))
 
 
-def is_full(folder: Path) -> bool:
-    return shutil.disk_usage(folder).free < MIN_FREE_BYTES
+@contextmanager
+def turn(root: Path, worker: str) -> Iterator[bool]:
+    """Gives whether it was had. One slot of a worker has it at a time."""
+    with (root / f"{PREFIX}{worker}/turn").open("w") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            had = True
+        except BlockingIOError:
+            had = False
+        yield had
+
+
+def lack_of_room(folder: Path, needed: int = MIN_FREE_BYTES) -> str | None:
+    if shutil.disk_usage(folder).free >= needed:
+        return None
+    return f"The scratch disk has under {needed // 2**20} MB free. Make room, or set FARM_SCRATCH."

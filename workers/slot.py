@@ -5,11 +5,12 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import lru_cache
 from pathlib import Path
 
 from farm.backends.orders import Page
+from farm.backends.records import Claim
 from farm.backends.state import State
 from farm.egress.rule import Rule
 from farm.errors import FarmError
@@ -41,7 +42,7 @@ class Slot:
         self.pipeline = Pipeline(settings)
         self.page = lru_cache(CACHED_PAGES)(self._page)
         self._rule = Rule.parse(settings.allow_hosts)
-        self._launches = 1
+        self._worker, self._launches, self._ailing = worker, 1, False
         self.metrics.slots.set(1)
 
     def warm(self) -> None:
@@ -50,6 +51,33 @@ class Slot:
                 self.pipeline.warm(self.settings.warm_clock)
             except FarmError as error:
                 log.error("no browser could be started", extra={"error": str(error)})
+                self._ailing = True
+
+    def trouble(self) -> str | None:
+        """Why it could only fail a job. Cheap, unless the last examination found something."""
+        if self.settings.embedded:
+            return None
+        return scratch.lack_of_room(self.folder) or (self.examine() if self._ailing else None)
+
+    def examine(self) -> str | None:
+        """What is wrong with its store or browser, whatever the job.
+
+        On the embedded farm, nothing: no other worker will come, so a job had better fail with its cause.
+        """
+        if self.settings.embedded:
+            return None
+        self._ailing = True
+        try:
+            self.state.archive.check()
+            self.pipeline.warm("stepped" if self.settings.warm_clock == "stepped" else "live")
+        except Exception as error:
+            return str(error) if isinstance(error, FarmError) else f"No browser starts ({error!r})."
+        self._ailing = False
+        return None
+
+    def turn(self, claim: Claim) -> AbstractContextManager[bool]:
+        """Jobs that were lost together have their last chances apart, since one may have been the cause."""
+        return scratch.turn(self.folder.parent, self._worker) if claim.last_chance else nullcontext(True)
 
     def rule(self, guarded: bool) -> Rule | None:
         """Only the embedded farm believes a batch that says it needs no guard."""

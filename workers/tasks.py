@@ -1,7 +1,9 @@
 """Celery's part: it forks the slots, replaces dead ones, and hands each message to a free one."""
 
+import logging
 import os
 import signal
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -11,12 +13,15 @@ from celery.worker import state as celery_state
 
 from farm.backends.address import RedisAddress
 from farm.backends.queue import SESSION_TASK, TASK, celery_app
+from farm.errors import FarmError
 from farm.settings import Settings
 from workers import limits
-from workers.attempt import attempt
+from workers.attempt import UNFIT_SWEEPS, attempt
 from workers.health import Pulse
 from workers.sessions.slot import hold_session
 from workers.slot import Slot
+
+log = logging.getLogger(__name__)
 
 # A slot reports for work only once its browser is warm, which takes a while on a loaded machine.
 SLOT_START_SECONDS = 120
@@ -41,11 +46,22 @@ def consume(
     )
     own: list[Slot] = []
 
+    def ready_slot() -> Slot | None:
+        """One that cannot start, as on a full disk, tries again with each message."""
+        if not own:
+            try:
+                own.append(Slot(settings, worker))
+            except (FarmError, OSError) as error:
+                log.error("slot cannot start", extra={"error": str(error)})
+                time.sleep(settings.sweep_seconds * UNFIT_SWEEPS)
+                return None
+        return own[0]
+
     def start_slot(**_: object) -> None:
         # A SIGTERM for the worker's whole process group would otherwise end Playwright's driver mid-job.
         os.setpgid(0, 0)
-        own.append(Slot(settings, worker))
-        own[0].warm()
+        if slot := ready_slot():
+            slot.warm()
 
     def stop_slot(**_: object) -> None:
         for slot in own:
@@ -53,11 +69,13 @@ def consume(
 
     def run(job: str) -> None:
         with _despite_sigterm():
-            attempt(own[0], job)
+            if slot := ready_slot():
+                attempt(slot, job)
 
     def hold(session: str) -> None:
         with _despite_sigterm():
-            hold_session(own[0], session, stopping=lambda: bool(pulse.draining))
+            if slot := ready_slot():
+                hold_session(slot, session, stopping=lambda: bool(pulse.draining))
 
     def ready(consumer: Any) -> None:
         controller.hub.call_repeatedly(

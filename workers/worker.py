@@ -2,12 +2,14 @@
 
 import gc
 import logging
+import multiprocessing
 import os
 import secrets
 import signal
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
+from typing import Any, cast
 
 import psutil
 
@@ -38,7 +40,10 @@ def run(settings: Settings, slots: int | None = None) -> int:
     slots, name, pulse = slots or default_slots(), secrets.token_hex(4), shared_pulse()
     health = Health(settings, pulse, slots)
     port = open_port(settings, health)
-    metrics.share_through(scratch.make(scratch.scratch_root(settings), name))
+    folder = scratch.make(scratch.scratch_root(settings), name)
+    metrics.share_through(folder)
+    # Celery's pool would make a temp folder of its own, which nobody removes after a kill.
+    cast(Any, multiprocessing.current_process())._config["tempdir"] = str(folder)
     parent = os.getpid()
     # What has been loaded so far then stays shared between the forks.
     gc.freeze()

@@ -1,5 +1,7 @@
 """Batches in the store: all that is needed to finish or read one without Redis."""
 
+import math
+import re
 import secrets
 from collections.abc import Iterable, Iterator
 from datetime import datetime
@@ -30,6 +32,11 @@ def place(batch: str, name: str = "") -> str:
 def index_name(batch: str, created_at: datetime) -> str:
     """Names that put the newest first, since a store lists in one direction only."""
     return f"{10**13 - round(created_at.timestamp() * 1000):013}-{batch}"
+
+
+def index_time(name: str) -> float:
+    """No batch that comes after the name was created later."""
+    return (10**13 - int(name[:13]) + 1) / 1000 if re.match("[0-9]{13}", name) else math.inf
 
 
 class Archive:

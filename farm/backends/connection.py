@@ -18,6 +18,9 @@ from farm.errors import UnavailableError
 
 CONNECT_SECONDS = 2
 REPLY_SECONDS = 5
+# These go through all of a batch's jobs, which takes seconds for the largest. Redis finishes them whether
+# or not anybody waits, so giving up early would report a refusal of what was done.
+BULK_OPERATIONS, BULK_REPLY_SECONDS = {"create", "prepared", "cancel", "retry"}, 25
 ACTED = (
     "Its worker was lost after it had begun to click, type or run script, so it was not run again. "
     "Use `farm retry`, or set `repeatable: true`, if running it twice is harmless."
@@ -30,7 +33,10 @@ _SCRIPT_FILES = ("keys", "schedule", "jobs", "batches", "sessions", "upkeep")
 class Connection:
     def __init__(self, address: RedisAddress, namespace: str) -> None:
         self._address, self._namespace = address, namespace
-        self._client = _client(address)
+        self._client, self._bulk_client = (
+            _client(address, REPLY_SECONDS),
+            _client(address, BULK_REPLY_SECONDS),
+        )
         self._script = self._client.register_script(_script())
 
     def key(self, name: str) -> str:
@@ -39,8 +45,9 @@ class Connection:
     def run(self, operation: str, blob: str = "", /, **request: object) -> Any:
         """Call one of the script's `operations`. `blob` is a value that it stores without reading."""
         given = {name: value for name, value in request.items() if value is not None}
+        client = self._bulk_client if operation in BULK_OPERATIONS else self._client
         with self.client():
-            return self._script(args=[self._namespace, operation, orjson.dumps(given), blob])
+            return self._script(args=[self._namespace, operation, orjson.dumps(given), blob], client=client)
 
     @contextmanager
     def client(self) -> Iterator[Any]:
@@ -71,13 +78,14 @@ class Connection:
         return [warning for warning, applies in risks.items() if applies]
 
     def close(self) -> None:
-        self._client.connection_pool.disconnect()
+        for client in (self._client, self._bulk_client):
+            client.connection_pool.disconnect()
 
 
-def _client(address: RedisAddress) -> Any:
+def _client(address: RedisAddress, reply_seconds: float) -> Any:
     # No hidden retries: a caller that can wait does so itself, and the rest should hear at once.
     patience: dict[str, Any] = {
-        "socket_timeout": REPLY_SECONDS,
+        "socket_timeout": reply_seconds,
         "socket_connect_timeout": CONNECT_SECONDS,
         "retry": Retry(NoBackoff(), 0),
     }

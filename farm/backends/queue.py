@@ -5,7 +5,7 @@ So no crash can come between the two, and producers never load Celery.
 """
 
 import json
-from typing import Any
+from typing import Any, cast
 from urllib.parse import quote
 
 from farm.backends.address import RedisAddress
@@ -36,6 +36,8 @@ def session_message(id: str) -> str:
 
 
 def celery_app(address: RedisAddress, namespace: str, **configuration: Any) -> Any:
+    import kombu.entity
+    import kombu.transport.redis
     from celery import Celery
 
     login = f"{quote(address.username or '', safe='')}:{quote(address.password or '', safe='')}@"
@@ -43,6 +45,10 @@ def celery_app(address: RedisAddress, namespace: str, **configuration: Any) -> A
     hosts = [(f"[{host}]" if ":" in host else host, port) for host, port in address.hosts]
     urls = [f"{scheme}://{login}{host}:{port}/{address.db}" for host, port in hosts]
     timeouts = {"socket_timeout": _SOCKET_SECONDS, "socket_connect_timeout": _SOCKET_SECONDS}
+    # The sweep brings messages back. kombu would too, and leave them in a temp file when Redis is away.
+    kombu.transport.redis.Channel.do_restore = False
+    # Declaring a queue is a write, which a full Redis refuses just when it most needs workers.
+    queue = cast(Any, kombu.entity.Queue)(f"{namespace}:queue", no_declare=True)
     app = Celery("farm", fixups=[])
     app.conf.update(
         broker_url=urls or f"redis+socket://{login}{address.socket}?virtual_host={address.db}",
@@ -60,6 +66,7 @@ def celery_app(address: RedisAddress, namespace: str, **configuration: Any) -> A
         broker_connection_retry_on_startup=True,
         broker_channel_error_retry=True,
         task_default_queue=f"{namespace}:queue",
+        task_queues=[queue],
         task_ignore_result=True,
         # Together these make a worker take a message only when it has a free slot.
         task_acks_late=True,

@@ -1,5 +1,6 @@
 """Job records in Redis, which are the truth about every unfinished batch. lua/keys.lua maps the keys."""
 
+import math
 import secrets
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -16,6 +17,7 @@ from farm.settings import Settings
 
 # Jobs read in one call, so that a huge batch's status does not hold Redis up.
 DOCUMENTS_PAGE = 2000
+OPEN_PAGE = 250
 Hold = Literal["held", "cancelled", "lost"]
 
 
@@ -26,6 +28,8 @@ class Claim:
     attempt: int
     plan: str | None
     waited: float
+    last_chance: bool
+    """It has met with faults, and one more would end it."""
 
 
 class Committed(NamedTuple):
@@ -115,10 +119,16 @@ class Records:
         with self.connection.client() as client:
             return sorted(client.smembers(self._key(f"warnings:{batch}")))
 
-    def open_batches(self) -> dict[str, float]:
-        """With the time of each one's creation."""
+    def open_batches(self, latest: float = math.inf) -> Iterator[tuple[str, float]]:
+        """With the time of each one's creation, newest first from `latest` on."""
+        key, bound = self._key("open"), str(latest)
         with self.connection.client() as client:
-            return dict(client.zrange(self._key("open"), 0, -1, withscores=True))
+            while page := client.zrevrangebyscore(key, bound, "-inf", 0, OPEN_PAGE, withscores=True):
+                # Pages part between two times, so that no batch is missed when others end meanwhile.
+                last = page[-1][1]
+                yield from (each for each in page if each[1] > last)
+                yield from client.zrevrangebyscore(key, last, last, withscores=True)
+                bound = f"({last!r}"
 
     def cancel(self, batch: str, number: int | None, running: bool) -> int:
         return int(self._run("cancel", batch=batch, number=number, running=running))
@@ -164,15 +174,15 @@ class Records:
         """None for a message that is stale or a duplicate."""
         lease = f"{slot}.{secrets.token_hex(6)}"
         reply = self._run("claim", job=job, lease=lease, **self._policy)
-        return Claim(job, lease, reply[0], reply[1], float(reply[2])) if reply else None
+        return Claim(job, lease, reply[0], reply[1], float(reply[2]), bool(reply[3])) if reply else None
 
     def renew(self, claim: Claim, acting: bool = False) -> Hold:
         hold: Hold = self._as_holder("renew", claim, acting=acting)
         return hold
 
-    def release(self, claim: Claim, fault: bool) -> bool:
+    def release(self, claim: Claim, fault: bool, trouble: str | None = None) -> bool:
         """False when the job may not run again, so that the caller still holds it."""
-        return bool(self._as_holder("release", claim, fault=fault) != "held")
+        return bool(self._as_holder("release", claim, fault=fault, trouble=trouble) != "held")
 
     def commit(self, claim: Claim, result: JobResult, warnings: Sequence[str] = ()) -> Committed:
         outcome = {"state": result.state, "verdict": result.verdict, "warnings": warnings}

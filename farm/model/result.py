@@ -113,6 +113,8 @@ class Load(Report):
     slots: int
     sessions: int = 0
     """Browser sessions, each of which holds a slot."""
+    trouble: str | None = None
+    """Why a worker takes no jobs, when that is so."""
 
 
 class Pruned(Report):

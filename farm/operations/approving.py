@@ -30,6 +30,7 @@ def approve(state: State, id: str, name: str | None, chosen: Sequence[str]) -> A
         removed = [] if picked or batch.state == "cancelled" else _missing(state, batch, name)
         if fit or removed:
             baseline = state.baselines.get(batch.suite, name)
+            previous = baseline.model_copy(update={"entries": dict(baseline.entries)})
             pack, pointers = state.baselines.pack(
                 {identity: _recording(job) for identity, job in fit.items()}
             )
@@ -51,6 +52,10 @@ def approve(state: State, id: str, name: str | None, chosen: Sequence[str]) -> A
                     baseline.entries[identity] = None
             baseline.history = [*baseline.history, change][-HISTORY:]
             state.baselines.put(baseline)
+            # Prune removes a batch, then reads the baselines, and only then removes files.
+            if not state.archive.batch(batch.batch):
+                state.baselines.put(previous)
+                raise unknown(batch.batch)
             _note(state, change, baseline, approved=True)
     return Approval(
         batch=batch.batch,

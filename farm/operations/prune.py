@@ -28,7 +28,7 @@ def prune(state: State, dry_run: bool) -> Pruned:
             records[_batch_of(entry.key)].append(entry)
 
     unfinished = {batch for batch, entries in records.items() if _unfinished(entries, min(horizon, settled))}
-    unfinished |= set(state.redis.open_batches() if state.redis else ())
+    unfinished |= dict(state.redis.open_batches() if state.redis else ()).keys()
     expired = {
         batch
         for batch, entries in records.items()
@@ -36,11 +36,14 @@ def prune(state: State, dry_run: bool) -> Pruned:
         and max(entry.modified for entry in entries)
         <= (horizon if _has_ended(entries) else min(horizon, settled))
     }
+    old = [entry for batch in expired for entry in records[batch]]
+    if not dry_run:
+        # Before baselines are read. An approval that comes later finds its batch gone, and backs out.
+        store.delete(entry.key for entry in old)
     used = set(_in_use(state, records.keys() - expired))
     live = live_sessions(state.redis.connection).values() if state.redis else ()
     garbage = [
         *lapsed(store, now - horizon, live),
-        *(entry for batch in expired for entry in records[batch]),
         *(entry for entry in media if entry.key not in used and _batch_of(entry.key) not in unfinished),
         *(
             entry
@@ -53,6 +56,7 @@ def prune(state: State, dry_run: bool) -> Pruned:
         if state.redis:
             state.redis.forget(expired)
         expire_keys(state)
+    garbage += old
     return Pruned(batches=len(expired), files=len(garbage), size_bytes=sum(entry.size for entry in garbage))
 
 

@@ -2,13 +2,14 @@
 
 import time
 from collections import Counter
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import cache, partial
-from itertools import islice
+from itertools import groupby, islice
 
 from pydantic import TypeAdapter
 
-from farm.backends.archive import INDEX, index_name
+from farm.backends.archive import INDEX, index_name, index_time
 from farm.backends.records import OpenBatch
 from farm.backends.state import State
 from farm.backends.stored import Manifest, StoredProgress, in_bulk
@@ -92,12 +93,7 @@ def summary(found: BatchResult) -> Progress:
 
 def batches(state: State, limit: int, before: str | None) -> BatchPage:
     after, limit = before or "", max(limit, 1)
-    if state.redis:
-        created = {batch: datetime.fromtimestamp(at, UTC) for batch, at in state.redis.open_batches().items()}
-    else:
-        unfinished = map(state.archive.batch, state.archive.open_batches(state.name))
-        created = {each.manifest.batch: each.manifest.created_at for each in unfinished if each}
-    names = {name for batch, at in created.items() if (name := index_name(batch, at)) > after}
+    names = set(islice((name for name in _open_names(state, after) if name > after), limit + 1))
     listed = islice(state.store.entries(INDEX, after and INDEX + after), limit + 1)
     ordered = sorted(names.union(entry.key.removeprefix(INDEX) for entry in listed))
     ended = [name for name in ordered[:limit] if name not in names]
@@ -108,6 +104,18 @@ def batches(state: State, limit: int, before: str | None) -> BatchPage:
         batches=[found[name] for name in sorted(found)],
         next=ordered[limit - 1] if len(ordered) > limit else None,
     )
+
+
+def _open_names(state: State, after: str) -> Iterator[str]:
+    """The names that unfinished batches will have in the index, in its order."""
+    if not state.redis:
+        unfinished = filter(None, map(state.archive.batch, state.archive.open_batches(state.name)))
+        yield from sorted(index_name(each.manifest.batch, each.manifest.created_at) for each in unfinished)
+        return
+    newest = state.redis.open_batches(index_time(after))
+    names = (index_name(batch, datetime.fromtimestamp(at, UTC)) for batch, at in newest)
+    for _, same_time in groupby(names, index_time):
+        yield from sorted(same_time)
 
 
 @cache
@@ -145,6 +153,8 @@ def _why(found: Progress, load: Load | None) -> str | None:
         return "No farm is running. `farm up` or `farm run` takes it up again."
     if not load.workers:
         return "No worker is alive. Start one with `farm worker`."
+    if load.trouble:
+        return f"A worker takes no jobs. {load.trouble}"
     if found.counts.get("queued") and load.sessions and load.running + load.sessions >= load.slots:
         return (
             f"Every slot is busy ({load.slots}), and browser sessions hold {load.sessions} of them. "

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 
 from farm.backends import orders
 from farm.backends.archive import Vault
+from farm.backends.records import OpenBatch
 from farm.backends.state import State
 from farm.backends.stored import MAIN, Manifest, Planning, Row, StoredBatch
 from farm.errors import InputError, UnavailableError
@@ -130,4 +131,7 @@ def _accepted_before(state: State, batch: str, digest: str | None) -> bool:
         raise KeyReusedError(batch)
     if state.archive.is_open(state.name, batch):
         restore(state, batch)
+    elif isinstance(state.records.batch(batch), OpenBatch):
+        # Redis had taken it, but its reply was lost, and so the mark was taken back.
+        state.archive.mark_open(state.name, batch)
     return True

@@ -64,7 +64,7 @@ def expire_keys(state: State) -> None:
 
 def _resume(state: State) -> None:
     stored = set(state.archive.open_batches(state.name))
-    for batch in stored - state.records.open_batches().keys():
+    for batch in stored - dict(state.records.open_batches()).keys():
         try:
             if resume(state, batch):
                 log.warning("batch resumed from the store", extra={"batch": batch})

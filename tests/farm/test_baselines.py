@@ -107,3 +107,30 @@ def test_prune_keeps_what_a_baseline_its_undo_or_an_unfinished_batch_needs(make_
     assert [each.batch for each in farm.ops.batches().batches] == [waiting]
     with pytest.raises(NotFoundError):
         farm.ops.progress(unapproved)
+
+
+@pytest.mark.parametrize("approves", ["before", "after"])
+def test_an_approval_during_a_prune_keeps_its_files_or_is_refused(make_farm, monkeypatch, approves):
+    farm = make_farm(retention_days=0)
+    batch, baselines = run(farm, suite(1)).batch, farm.ops.state.baselines
+    if approves == "before":
+        meanwhile(monkeypatch, farm.ops.state.store, "delete", lambda: farm.ops.approve(batch))
+        farm.ops.prune()
+    else:
+        meanwhile(monkeypatch, baselines, "put", farm.ops.prune)
+        with pytest.raises(NotFoundError):
+            farm.ops.approve(batch)
+    kept = {entry.key.split("/")[1] for entry in farm.ops.state.store.entries("media/")}
+    assert kept == set(sources(farm).values()) == ({batch} if approves == "before" else set())
+
+
+def meanwhile(monkeypatch, owner, method, other):
+    """Has something else happen just before the method is first called."""
+    real = getattr(owner, method)
+
+    def late(*arguments):
+        monkeypatch.setattr(owner, method, real)
+        other()
+        return real(*arguments)
+
+    monkeypatch.setattr(owner, method, late)

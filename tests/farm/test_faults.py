@@ -67,7 +67,7 @@ def test_a_job_that_kills_every_slot_stops_at_the_cap_and_harms_no_other(make_fa
 
 def test_a_killed_worker_leaves_nothing_and_its_job_runs_elsewhere(make_farm, gate):
     farm = make_farm(**QUICK)
-    worker, batch = farm.start_worker(), farm.ops.submit(gate.job())
+    worker, batch = farm.start_worker(TMPDIR=str(farm.scratch)), farm.ops.submit(gate.job())
     gate.reached()
     family = worker.family()
     worker.process.kill()
@@ -117,7 +117,7 @@ def test_deleted_messages_are_replaced_and_metrics_tell(make_farm, site):
 def test_after_redis_comes_back_empty_work_resumes_and_nothing_acts_twice(make_farm, gate, site):
     with RedisServer() as server:
         farm = make_farm(server, **QUICK)
-        farm.start_worker()
+        farm.start_worker(TMPDIR=str(farm.scratch))
         paying = farm.ops.submit(gate.job(["click button", "wait 300"]))
         gate.reached()
         until(lambda: site.hits("/acted"))
@@ -131,6 +131,7 @@ def test_after_redis_comes_back_empty_work_resumes_and_nothing_acts_twice(make_f
         assert archive.status(looking).passed
         assert archive.status(paying).jobs[0].error.code == "worker_lost"
         assert len(site.hits("/acted")) == 1
+        assert all(path.name.startswith("farm+") for path in farm.scratch.iterdir())
 
 
 def test_a_job_outlasts_a_store_outage_and_a_sigterm(make_farm, gate):

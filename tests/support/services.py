@@ -131,11 +131,11 @@ class S3Server(Service):
 
 
 class Worker:
-    def __init__(self, env, slots, log):
+    def __init__(self, env, slots, log, wrapper=()):
         self.log = log
         with log.open("w") as file:
             self.process = subprocess.Popen(
-                [sys.executable, "-m", "farm", "worker", "--slots", str(slots)],
+                [*wrapper, sys.executable, "-m", "farm", "worker", "--slots", str(slots)],
                 env=env,
                 stdout=file,
                 stderr=file,

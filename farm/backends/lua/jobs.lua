@@ -108,7 +108,8 @@ function operations.claim()
   call('ZADD', P .. 'leases', now + request.leaseSeconds, id)
   dispatch()
   local waited = now - call('ZSCORE', P .. 'unfinished', id)
-  return {job.attempts, field(split(id), 'plan'), tostring(waited)}
+  local last_chance = job.faults and job.faults + 1 >= request.maxAttempts
+  return {job.attempts, field(split(id), 'plan'), tostring(waited), last_chance and 1 or 0}
 end
 
 -- A lease that has run out is still good until the sweep has taken it.
@@ -128,6 +129,7 @@ end
 function operations.release()
   local job = leased()
   if not job then return 'lost' end
+  if request.trouble then call('SET', P .. 'trouble', request.trouble, 'PX', math.ceil(request.leaseSeconds * 2000)) end
   if request.fault then job.faults = (job.faults or 0) + 1 else job.attempts = job.attempts - 1 end
   if not may_run_again(job) then return 'held' end
   end_lease(request.job, job)

@@ -21,6 +21,7 @@
 --   queue, queue#9 list  Celery's messages, urgent and ordinary
 --   leases        zset   running jobs, by when their lease ends
 --   workers       zset   "NAME SLOTS" of live workers, by when they count as gone
+--   trouble       string why a slot has lately handed a job back untried
 --   sweep         hash   when it last ran, and until when it leaves leases alone
 
 local call = redis.call

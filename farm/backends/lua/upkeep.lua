@@ -69,6 +69,7 @@ function operations.load()
   return cjson.encode({
     queued = call('ZCARD', P .. 'unfinished') - running, running = running,
     oldestSeconds = now - (oldest or now), workers = #workers, slots = slots,
+    trouble = call('GET', P .. 'trouble') or nil,
     sessions = call('ZCOUNT', P .. 'sessions:held', '(' .. now, '+inf'),
   })
 end
