@@ -2,7 +2,7 @@ BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 PYTEST_ARGS ?= -n auto --maxprocesses 4 --dist loadfile
 
-.PHONY: bench-api fuzz demo test lint format docs tools bench bench-latency bench-regression
+.PHONY: chaos soak bench-backlog bench-api fuzz demo test lint format docs tools bench bench-latency bench-regression
 
 demo: .venv/.installed  ## Record the example site on an embedded farm
 	@.venv/bin/python scripts/install.py demo
@@ -47,6 +47,15 @@ bench-api: tools  ## ARGS takes --store folder|s3, --jobs N and --site FOLDER
 
 bench-regression: tools  ## ARGS takes --pages N and --slots N
 	.venv/bin/python benchmarks/regression.py $(ARGS)
+
+chaos: tools  ## Jobs under a seeded schedule of faults. ARGS takes --jobs N and --seed N
+	.venv/bin/python -m benchmarks.chaos $(ARGS)
+
+soak: tools  ## Many jobs on one worker, watching its memory. ARGS takes --jobs N
+	.venv/bin/python -m benchmarks.chaos.soak $(ARGS)
+
+bench-backlog: tools  ## What operations cost with 100,000 jobs queued
+	.venv/bin/python -m benchmarks.chaos.backlog $(ARGS)
 
 .venv/.installed: pyproject.toml constraints.txt
 	@PYTHON="$(PYTHON)" sh scripts/venv.sh
