@@ -128,7 +128,9 @@ class DirectSessions:
         state = self._stored(name, id)
         if id is None:
             return _over(state)
-        return state.model_copy(update={"state": "open"}) if state.state == "ended" else state
+        if state.state == "ended":
+            state.state = "queued" if state.ended_by == "unstarted" else "open"
+        return state
 
     def _last_words(self, name: str, id: str | None) -> Reply:
         while id and self._live(name) == id:
