@@ -12,7 +12,7 @@ from tests.support.commands import Shell
 from tests.support.services import Farm
 
 ROOT = Path(__file__).parents[2]
-HEAVY = {"playwright", "av", "celery", "redis", "boto3", "pydantic", "rich", "numpy", "httpx"}
+HEAVY = {"playwright", "av", "celery", "redis", "botocore", "pydantic", "rich", "numpy", "httpx"}
 
 
 def test_help_imports_nothing_heavy():
