@@ -17,7 +17,6 @@ from farm.model.browser import MAX_UPLOAD_BYTES
 from farm.model.job import Job
 from farm.model.layers import STEPS, Keys, merged
 from farm.model.problems import reported, shown, within
-from farm.model.steps import AnyStep, read_step
 from farm.model.suite import Suite
 from farm.model.syntax import command_keys
 
@@ -29,12 +28,6 @@ def load_job(keys: Mapping[str, Any], folder: Path = Path()) -> Job:
     """A job from keys that may hold `${VAR}` and paths below `folder`. Raises InputError."""
     with reported():
         return Job.model_validate(Disk(folder).job(dict(keys)))
-
-
-def load_step(line: str, folder: Path = Path()) -> AnyStep:
-    """Like `parse_command`, but an upload's files are read. Raises InputError."""
-    with reported():
-        return read_step(Disk(folder).with_files(command_keys(line)))
 
 
 def read_document(path: Path) -> Any:

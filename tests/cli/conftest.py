@@ -1,14 +1,12 @@
-import contextlib
 import os
 
 import pytest
 
 from farm import Client
-from farm.errors import UnavailableError
 from farm.settings import Settings
 from tests.support.commands import Shell
 from tests.support.server import Server
-from tests.support.services import Farm, until
+from tests.support.services import Farm
 
 
 @pytest.fixture
@@ -21,14 +19,6 @@ def shell(tmp_path):
 @pytest.fixture(scope="module")
 def shared_farm(tmp_path_factory, redis_server, s3_server):
     with Farm(tmp_path_factory.mktemp("farm"), redis_server, s3=s3_server) as farm:
-
-        def store_works():
-            with contextlib.suppress(UnavailableError):
-                farm.ops.check_store()
-                return True
-
-        # A new SeaweedFS takes one write, and then none for some seconds while its master settles.
-        until(store_works)
         farm.start_worker(1)
         yield farm
 

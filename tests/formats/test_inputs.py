@@ -6,7 +6,7 @@ import pytest
 from farm.errors import InputError
 from farm.formats.files import MAX_FILE_BYTES
 from farm.formats.inputs import from_document, read_inputs
-from farm.formats.local import load_job, load_step
+from farm.formats.local import load_job
 from farm.model.job import Job
 from farm.model.plan import plan
 from farm.model.template import bind, bind_url
@@ -132,7 +132,7 @@ def test_flags_and_python_callers_can_name_files(saved, tmp_path, monkeypatch):
     saved("a.bin", "x")
     line = "upload #f a.bin"
     [planned] = plan(read_inputs(["a.example"], overrides={"commands": [line]})).jobs
-    assert planned.job.commands == load_job({"url": "a.example", "steps": [line]}).steps == [load_step(line)]
+    assert planned.job.commands == load_job({"url": "a.example", "steps": [line]}).steps
 
 
 def test_a_request_gets_neither_the_servers_variables_nor_its_files(saved, monkeypatch):
