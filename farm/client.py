@@ -82,15 +82,29 @@ class Client:
 
         submission = self.read(*inputs, **options)
         planned = plan(submission)
-        add_sitemaps(submission, planned, rule=None)
+        try:
+            add_sitemaps(submission, planned, rule=None)
+        except FarmError as error:
+            if not planned.login:
+                raise
+            planned.warnings.append(f"The sitemap's pages are left out, as only a run logs in first. {error}")
         return planned
 
     def submit(
-        self, *inputs: "Source | Submission", idempotency_key: str | None = None, **options: Any
+        self,
+        *inputs: "Source | Submission",
+        idempotency_key: str | None = None,
+        callback: str | None = None,
+        **options: Any,
     ) -> str:
-        """Queue a batch on a running farm and return its id. `options` are those of `read`."""
+        """Queue a batch on a running farm and return its id. `options` are those of `read`.
+
+        The server posts to the URL `callback` when the batch has ended, signed with FARM_CALLBACK_SECRET.
+        """
         submission = self.read(*inputs, **options)
         with self._route.open() as line:
+            if callback is not None:
+                return self._submit_with_callback(line, submission, idempotency_key, callback)
             self._require_running(line)
             if line.hold:
                 line.hold.wish(linger=0)  # The `farm run` that started it may end first.
@@ -232,6 +246,18 @@ class Client:
             with route.open() as line:
                 found += line.operations.sessions.all()
         return found
+
+    def _submit_with_callback(self, line: Line, submission: "Submission", key: str | None, url: str) -> str:
+        from farm.operations.remote import Remote
+
+        if not isinstance(line.operations, Remote):
+            raise InputError("The server sends callbacks, so set FARM_API_URL and FARM_TOKEN to give one.")
+        if not (secret := self.settings.callback_secret):
+            raise InputError(
+                "A callback is signed. Set FARM_CALLBACK_SECRET to a secret that its receiver has too, "
+                "such as the output of `echo whsec_$(openssl rand -base64 32)`."
+            )
+        return line.operations.submit(submission, key, {"url": url, "secret": secret})
 
     def _require_running(self, line: Line) -> None:
         if is_embedded(self.settings) and line.hold is None:

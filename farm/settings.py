@@ -30,6 +30,9 @@ class Settings(BaseSettings):
         default=None, description="Producers go through this HTTP API instead, and need no Redis or S3 keys."
     )
     token: str | None = Field(default=None, repr=False, description="The token for `FARM_API_URL`.")
+    callback_secret: str | None = Field(
+        default=None, repr=False, description="Signs the callback of `farm submit --callback`."
+    )
     store: str | None = Field(
         default=None,
         description="`s3://bucket/prefix` or a folder. The endpoint and keys come from the standard `AWS_*` "

@@ -53,6 +53,7 @@ def run(
 @options.batch
 @click.option("--wait", is_flag=True, help="Wait until the batch has ended.")
 @click.option("--idempotency-key", metavar="KEY", help="Submitting with this key again gives the same batch.")
+@click.option("--callback", metavar="URL", help="The server posts here when the batch has ended.")
 @options.job_flags
 @options.as_json
 def submit(
@@ -62,6 +63,7 @@ def submit(
     dry_run: bool,
     wait: bool,
     idempotency_key: str | None,
+    callback: str | None,
     as_json: bool,
 ) -> int:
     """Queue a batch on a running farm, and print its id.
@@ -74,7 +76,7 @@ def submit(
         submission = client.read(*inputs, **batch_keys, **job_keys)
         if dry_run:
             return _list(client.plan(submission), as_json)
-        id = client.submit(submission, idempotency_key=idempotency_key)
+        id = client.submit(submission, idempotency_key=idempotency_key, callback=callback)
         if not as_json:
             print_line(id)
         if wait:

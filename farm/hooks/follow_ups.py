@@ -11,13 +11,14 @@ from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 from farm.backends.agenda import Agenda
+from farm.backends.briefs import Brief
 from farm.backends.stored import MAIN
 from farm.egress.rule import Rule
 from farm.errors import NotFoundError
 from farm.hooks import callbacks
 from farm.hooks.callbacks import Callback, Letter, UndeliveredError
 from farm.hooks.config import Hook, HookKeys
-from farm.hooks.records import Brief, Records, Sending
+from farm.hooks.records import Records, Sending
 from farm.model.result import ENDED, BatchResult
 from farm.model.server import CallbackState
 from farm.operations.direct import Direct
@@ -47,14 +48,6 @@ class FollowUps:
             self.agenda.look_at(batch)
         else:
             self.agenda.look_when_ended(batch)
-
-    def reconsider(self, batch: str, *, retried: bool = False) -> None:
-        """Its approvals have changed, or it was retried."""
-        if brief := self._records.brief(batch):
-            if retried:
-                self._records.write_brief(batch, brief.model_copy(update={"retries": brief.retries + 1}))
-            self.agenda.owe(batch)
-            self.agenda.look_at(batch)
 
     def states(self, batch: str) -> list[CallbackState]:
         return [

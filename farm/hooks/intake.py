@@ -6,12 +6,12 @@ import re
 from datetime import UTC, datetime
 from typing import Any
 
+from farm.backends.briefs import Brief, Deployed
 from farm.backends.deliveries import MEMORY_SECONDS, DeliveryLog
 from farm.errors import FarmError, NotFoundError, UnavailableError
 from farm.hooks.config import Hook
 from farm.hooks.follow_ups import FollowUps
 from farm.hooks.providers import PROVIDERS, Deploy, IgnoredError, Message
-from farm.hooks.records import Brief, Deployed
 from farm.model.links import review_path
 from farm.model.problems import reported
 from farm.model.server import Delivery

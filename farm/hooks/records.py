@@ -1,30 +1,12 @@
 """What the store keeps for a batch's follow-ups. It lies with the batch, and is pruned with it."""
 
 from farm.backends.archive import Archive, SealedError, place
+from farm.backends.briefs import Brief, read_brief, write_brief
 from farm.backends.stored import Stored
 from farm.hooks.callbacks import Callback
-from farm.model.base import Report
 from farm.model.server import CallbackState
 
 TRUNKS = "server/trunks/"
-
-
-class Deployed(Report):
-    url: str
-    branch: str | None = None
-    commit: str | None = None
-
-
-class Brief(Stored):
-    """What was known when the batch was accepted. A hook's secrets stay in the file of hooks."""
-
-    review_url: str
-    own_callback: bool = False
-    """The request named one, which is sealed with the batch's key."""
-    hook: str | None = None
-    deploy: Deployed | None = None
-    rank: str | None = None
-    retries: int = 0
 
 
 class Sending(CallbackState):
@@ -45,12 +27,12 @@ class Records:
         self._archive = archive
 
     def brief(self, batch: str) -> Brief | None:
-        return self._archive.read(Brief, place(batch, "follow-up.json"))
+        return read_brief(self._archive, batch)
 
     def write_brief(self, batch: str, brief: Brief, callback: Callback | None = None) -> None:
         if callback:
             self._archive.vault(batch).put("callback", callback.model_dump_json().encode())
-        self._archive.write(place(batch, "follow-up.json"), brief)
+        write_brief(self._archive, batch, brief)
 
     def callback(self, batch: str) -> Callback | None:
         try:

@@ -8,10 +8,12 @@ from farm.backends.archive import MEDIA
 from farm.backends.deliveries import DeliveryLog
 from farm.backends.state import State
 from farm.errors import NotFoundError
+from farm.model.ids import split_id
 from farm.model.recording import Media
 from farm.model.result import Approval, BatchPage, BatchResult, Load, Progress, Pruned
 from farm.model.server import Deliveries
 from farm.operations import approving, prune, status, steering, submit, sweep
+from farm.operations.reconsider import reconsider
 from farm.operations.sessions import DirectSessions
 from farm.settings import Settings
 
@@ -49,13 +51,19 @@ class Direct:
         return steering.cancel(self.state, id, running)
 
     def retry(self, id: str) -> int:
-        return steering.retry(self.state, id)
+        count = steering.retry(self.state, id)
+        reconsider(self.state, split_id(id)[0], retried=count > 0)
+        return count
 
     def approve(self, id: str, baseline: str | None = None, jobs: Sequence[str] = ()) -> Approval:
-        return approving.approve(self.state, id, baseline, jobs)
+        approval = approving.approve(self.state, id, baseline, jobs)
+        reconsider(self.state, approval.batch)
+        return approval
 
     def undo_approval(self, id: str, baseline: str | None = None) -> Approval:
-        return approving.undo(self.state, id, baseline)
+        approval = approving.undo(self.state, id, baseline)
+        reconsider(self.state, approval.batch)
+        return approval
 
     def read(self, media: Media, offset: int = 0, length: int | None = None) -> Iterator[bytes]:
         return self.state.store.stream(_served(media), offset, length)

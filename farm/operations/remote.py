@@ -1,6 +1,7 @@
 """The operations over a farm's HTTP API. It needs only FARM_API_URL and FARM_TOKEN."""
 
 import contextlib
+import json
 import re
 import time
 from collections.abc import Iterator, Sequence
@@ -49,13 +50,20 @@ class Remote:
             base_url=self._url, headers={"Authorization": f"Bearer {self._token}"}, timeout=TIMEOUT
         )
 
-    def submit(self, submission: "Submission", idempotency_key: str | None = None) -> str:
+    def submit(
+        self,
+        submission: "Submission",
+        idempotency_key: str | None = None,
+        callback: dict[str, str] | None = None,
+    ) -> str:
         headers = {b"Content-Type": b"application/json"}
         if idempotency_key:
             if not idempotency_key.isprintable():
                 raise InputError("An idempotency key is one line of text.")
             headers[b"Idempotency-Key"] = idempotency_key.strip().encode()
         body = submission.model_dump_json()
+        if callback:
+            body = json.dumps(json.loads(body) | {"callback": callback})
         return self.call(Accepted, "POST", "/v1/batches", content=body, headers=headers, timeout=SLOW).batch
 
     def status(self, id: str) -> BatchResult:

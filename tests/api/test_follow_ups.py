@@ -8,6 +8,7 @@ from farm.egress.rule import Rule
 from farm.hooks.callbacks import Letter, UndeliveredError, send
 from tests.api.conftest import SMALL, hooks_file, refused
 from tests.api.providers import COMMIT, SECRET, ready, signed, standard_headers
+from tests.support.commands import Shell
 from tests.support.server import Server
 from tests.support.services import Farm, until
 from tests.support.site import Site
@@ -78,6 +79,11 @@ def test_previews_keep_their_own_baselines_and_a_whole_trunk_becomes_main(server
     assert outcome == ("blue", {"changed": 1}, False, "failure")
     assert http.post(f"/v1/batches/{preview}/approve").json()["baseline"] == "blue"
     until(lambda: statuses(preview)[-1] == "success")
+    # The same past the server, as `farm approve` does it beside `farm up`.
+    server.farm.ops.undo_approval(preview)
+    until(lambda: statuses(preview)[-1] == "failure")
+    server.farm.ops.approve(preview)
+    until(lambda: statuses(preview)[-1] == "success")
     assert deploy("blue", "blue")[1] == ("blue", {"same": 1}, True, "success")
     assert deploy("master", "green", status=500)[1] == ("main", {"broken": 1}, False, "failure")
     assert deploy("other", "red")[1] == ("other", {"same": 1}, True, "success")
@@ -123,8 +129,24 @@ def test_a_callback_outlives_the_server_and_redis_and_follows_a_retry(tmp_path, 
         assert http.post(f"/v1/batches/{id}/retry").json() == {"jobs": 1}
         farm.ops.cancel(id)
         until(lambda: state()["id"] != first and state()["state"] == "delivered")
+        second = state()["id"]
+        assert farm.ops.retry(id) == 1
+        farm.ops.cancel(id)
+        until(lambda: state()["id"] != second and state()["state"] == "delivered")
     for file in filter(lambda path: path.is_file(), tmp_path.rglob("*")):
         assert b"secret-path" not in file.read_bytes() and SECRET.encode() not in file.read_bytes()
+
+
+def test_the_command_line_gives_a_callback(server, outside, site, tmp_path):
+    command = ("submit", site.add("/cli", "<p>Hello"), "--callback", outside.add("/cli", "ok"))
+    with Shell(tmp_path) as shell:
+        shell.env |= {"FARM_CALLBACK_SECRET": SECRET}
+        assert "FARM_API_URL" in shell(*command, code=2).err
+        shell.env |= server.producer_env()
+        id = shell(*command).out.strip()
+        assert verified(until(lambda: outside.hits("/cli"))[0])["batch"] == id
+        del shell.env["FARM_CALLBACK_SECRET"]
+        assert "FARM_CALLBACK_SECRET" in shell(*command, code=2).err
 
 
 def test_a_callback_to_a_private_address_is_refused(idle, site):

@@ -13,11 +13,11 @@ from farm.api.access import needs
 from farm.api.bodies import APPROVAL_BYTES, BATCH_BYTES, document, json_of, read_body, schema_of, takes
 from farm.api.routes.files import add_links
 from farm.api.services import Farm, Services, server_url
+from farm.backends.briefs import Brief
 from farm.egress.resolve import RefusedError, permitted_addresses
 from farm.errors import InputError, NotFoundError
 from farm.formats.inputs import from_document
 from farm.hooks.callbacks import Callback
-from farm.hooks.records import Brief
 from farm.model.ids import split_id
 from farm.model.job import Job
 from farm.model.links import review_path
@@ -135,9 +135,7 @@ def cancel(farm: Farm, id: str, running: bool = True) -> Reached:
 @router.post("/batches/{id}/retry", dependencies=WRITE)
 def retry(farm: Farm, id: str) -> Reached:
     """Queue failed and cancelled jobs again."""
-    count = farm.operations.retry(id)
-    farm.follow_ups.reconsider(split_id(id)[0], retried=count > 0)
-    return Reached(jobs=count)
+    return Reached(jobs=farm.operations.retry(id))
 
 
 @router.post(
@@ -151,14 +149,10 @@ async def approve(request: Request, farm: Farm, id: str) -> Approval:
 def _approve(farm: Services, id: str, body: bytes) -> Approval:
     with reported():
         wish = Approve.model_validate(json_of(body) if body else {})
-    approval = farm.operations.approve(id, wish.baseline, wish.jobs)
-    farm.follow_ups.reconsider(approval.batch)
-    return approval
+    return farm.operations.approve(id, wish.baseline, wish.jobs)
 
 
 @router.delete("/batches/{id}/approve", dependencies=WRITE)
 def undo_approval(farm: Farm, id: str, baseline: str | None = None) -> Approval:
     """Put back what the latest approval replaced."""
-    approval = farm.operations.undo_approval(id, baseline)
-    farm.follow_ups.reconsider(approval.batch)
-    return approval
+    return farm.operations.undo_approval(id, baseline)
