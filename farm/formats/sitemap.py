@@ -99,7 +99,7 @@ def parse_sitemap(data: bytes) -> Listing:
             raise ValueError("the gzip file is damaged or cut short") from None
     if not is_markup(data):
         return False, read_url_list(data)
-    if re.match(rb"\s*<(?:!doctype html|html)", data, re.I):
+    if re.search(rb"<(?:!doctype html|html|head|meta|body|form|script)[\s>]", data[:1000], re.I):
         raise ValueError("not a sitemap but a web page, perhaps an error or a login page")
     # Templates often put a blank line before the declaration, which XML forbids.
     found = _Locations()

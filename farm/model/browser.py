@@ -4,6 +4,7 @@ import base64
 import json
 import re
 from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, field_validator, model_validator
@@ -119,6 +120,18 @@ class Cookie(Input):
         if ";" in self.value:
             raise FieldError(["value"], "cannot hold a semicolon; give each cookie by itself")
         return self
+
+    def goes_to(self, url: str, target: str) -> bool:
+        """Whether a browser would send it. `http.cookiejar` would not, to a host with no dot."""
+        asked, own = urlsplit(url), urlsplit(self.url or target)
+        host, domain = asked.hostname or "", (self.domain or own.hostname or "").lower().strip("[]")
+        folder = (self.path or own.path.rpartition("/")[0]).rstrip("/")
+        secure = self.secure or (not self.domain and own.scheme == "https")
+        return (
+            (f".{host}".endswith(domain) if domain.startswith(".") else host == domain)
+            and f"{asked.path}/".startswith(f"{folder}/")
+            and (not secure or asked.scheme == "https" or host in ("localhost", "127.0.0.1", "::1"))
+        )
 
 
 class StoredCookie(Cookie):

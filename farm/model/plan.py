@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from farm.model.base import Report
+from farm.model.browser import Cookie, StorageState
 from farm.model.devices import DESKTOP
 from farm.model.job import Job
 from farm.model.layers import Keys, Layers, has_credentials
@@ -56,17 +57,22 @@ def plan_urls(submission: Submission, sitemap: Sitemap, urls: list[str]) -> list
         return planner.from_sitemap(sitemap, urls)
 
 
-def sitemap_headers(submission: Submission, url: str) -> dict[str, str]:
-    """The suite's headers and basic auth for fetching this URL: none, unless its origin may have them."""
+def sitemap_headers(submission: Submission, url: str, login: StorageState | None = None) -> dict[str, str]:
+    """The headers, basic auth and cookies that one of the suite's jobs would send to this URL."""
     with reported():
         planner = _Planner(submission)
         job = planner.move.job(planner.layers.errand({"url": url}, None))
-    if origin(url) not in (origin(planner.move.target), *job.auth_origins):
-        return {}
-    if not (auth := job.basic_auth):
-        return job.headers
-    token = base64.b64encode(f"{auth.username}:{auth.password}".encode()).decode()
-    return {"Authorization": f"Basic {token}", **job.headers}
+    target = origin(planner.move.target)
+    state = job.storage_state or login
+    cookies = [*(Cookie.model_construct(**each) for each in (state.cookies if state else ())), *job.cookies]
+    sent = "; ".join(f"{c.name}={c.value}".removeprefix("=") for c in cookies if c.goes_to(url, target))
+    headers = {"Cookie": sent} if sent else {}
+    if origin(url) not in (target, *job.auth_origins):
+        return headers
+    if auth := job.basic_auth:
+        token = base64.b64encode(f"{auth.username}:{auth.password}".encode()).decode()
+        headers["Authorization"] = f"Basic {token}"
+    return {**headers, **job.headers}
 
 
 def moved(planned: PlannedJob, base_url: str) -> PlannedJob:

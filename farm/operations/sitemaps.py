@@ -1,6 +1,9 @@
 """Fetching a plan's sitemaps."""
 
 import time
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
 
 import httpx
 
@@ -26,10 +29,9 @@ def add_sitemaps(
     deadline = time.monotonic() + TOTAL_SECONDS
     verify = not submission.overrides.get("ignoreHttpsErrors", _defaults(submission).get("ignoreHttpsErrors"))
     with web.client(rule, timeout=REQUEST_SECONDS, verify=verify) as client:
-        for cookie in login.cookies if login else ():
-            client.cookies.set(cookie["name"], cookie["value"], cookie["domain"], cookie["path"])
+        fetch = partial(_fetch, client, partial(sitemap_headers, submission, login=login), deadline)
         for sitemap in planned.sitemaps:
-            urls = read_sitemap(sitemap.url or "", lambda url: _fetch(client, submission, url, deadline))
+            urls = read_sitemap(sitemap.url or "", fetch)
             planned.jobs += plan_urls(submission, sitemap, urls)
 
 
@@ -37,12 +39,21 @@ def _defaults(submission: Submission) -> dict[str, object]:
     return submission.suite.defaults if submission.suite else {}
 
 
-def _fetch(client: httpx.Client, submission: Submission, url: str, deadline: float) -> bytes:
+def _fetch(
+    client: httpx.Client, headers: Callable[[str], dict[str, str]], deadline: float, url: str
+) -> bytes:
     problem = f"The sitemap {url.partition('?')[0]} could not be read"
     try:
         # Redirects are followed by hand, since each hop gets only the headers that its origin may have.
         for _ in range(MAX_REDIRECTS):
-            with client.stream("GET", url, headers=sitemap_headers(submission, url)) as response:
+            request = client.build_request("GET", url)
+            # Cookies that an earlier hop set go along with the suite's.
+            earlier = request.headers.get("Cookie")
+            own = httpx.Headers(headers(url), "utf-8")
+            if earlier and "Cookie" in own:
+                own["Cookie"] += f"; {earlier}"
+            request.headers = httpx.Headers({**request.headers, **own}, "utf-8")
+            with closing(client.send(request, stream=True)) as response:
                 if response.next_request:
                     url = str(response.next_request.url)
                     continue
