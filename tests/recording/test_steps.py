@@ -315,6 +315,21 @@ def test_a_tour_pages_down_a_panel_and_says_when_it_hits_its_cap(record, site):
     assert "cap of 2 stops" in record(url, {"action": "tour", "maxStops": 2}, clock="stepped").warnings[0]
 
 
+@pytest.mark.parametrize(("header", "footer"), [(0, 100), (200, 100), (0, 1000)])
+def test_a_tour_reaches_the_end_of_both_a_panel_and_the_window(record, site, header, footer):
+    page = (
+        f'<!doctype html><body style="margin:0"><div style="height:{header}px">top</div>'
+        '<div style="height:100vh;overflow:auto">'
+        '<div style="height:1200px;border-bottom:20px solid #0f0">a</div></div>'
+        f'<div style="height:{footer}px;border-bottom:20px solid #00f"></div>'
+    )
+    recording = record(site.add("/", page), {"action": "tour"}, clock="stepped")
+    stops = [still(recording, media.id) for media in recording.media if media.kind == "checkpoint"]
+    for colour in ((0, 255, 0), (0, 0, 255)):
+        assert any((stop[:, 600] == colour).all(axis=1).any() for stop in stops)
+    assert recording.warnings == []
+
+
 def test_screenshots(record, site, clock):
     page = (
         '<body style="margin:0;background:#f00"><div style="height:2000px"></div>'
