@@ -89,7 +89,7 @@ class Display(Watcher):
             self._bars.update(task, completed=done, total=total or None, detail=detail)
         elif time.monotonic() - self._line_at >= LINE_SECONDS:
             self._line_at = time.monotonic()
-            say(f"{what} {done}/{total} {detail}".rstrip())
+            say(f"{what} {done}/{total} {detail}".rstrip() if total else "Getting ready")
 
     def _say_once(self, message: str) -> None:
         if message in self._said:
