@@ -15,17 +15,13 @@ from farm.backends.store import Store
 OWED = "server/owed/"
 
 
-def owe(store: Store, batch: str) -> None:
-    store.put(OWED + batch, b"")
-
-
 class Agenda:
     def __init__(self, connection: Connection, store: Store) -> None:
         self._connection, self._store = connection, store
         self._due, self._awaited = connection.key("server:due"), connection.key("server:awaited")
 
     def owe(self, batch: str) -> None:
-        owe(self._store, batch)
+        self._store.put(OWED + batch, b"")
 
     def settle(self, batch: str) -> None:
         self._store.delete([OWED + batch])

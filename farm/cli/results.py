@@ -50,6 +50,7 @@ def _list_batches(client: "Client", limit: int, as_json: bool) -> None:
                     b.batch,
                     f"{b.created_at.astimezone():%F %R}" if b.created_at else "",
                     b.suite or "",
+                    b.baseline or "",
                     tally(b),
                 ]
                 for b in page.batches

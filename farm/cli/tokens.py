@@ -8,6 +8,7 @@ import click
 
 from farm.cli import options
 from farm.cli.terminal import print_json, print_line, print_table, say
+from farm.errors import InputError
 
 if TYPE_CHECKING:
     from farm.backends.tokens import Tokens
@@ -72,9 +73,18 @@ def revoke(id: str) -> None:
 @contextlib.contextmanager
 def _tokens() -> Iterator[tuple["Tokens", str]]:
     from farm.backends.tokens import Tokens
+    from farm.embedded.hold import attach
     from farm.operations.direct import connect
     from farm.settings import load_settings
 
     settings = load_settings()
+    if settings.api_url and not settings.store:
+        # Unless it is this machine's `farm up`, that server would never see the token.
+        if not (hold := attach(settings)):
+            raise InputError(
+                "Tokens are kept in the farm's store, and FARM_API_URL does not lead there. Run this where "
+                "the server's settings are set, or unset FARM_API_URL for this machine's own farm."
+            )
+        hold.close()
     with contextlib.closing(connect(settings)) as operations:
         yield Tokens(operations.state.store), settings.store_location

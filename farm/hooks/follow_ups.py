@@ -11,7 +11,6 @@ from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 from farm.backends.agenda import Agenda
-from farm.backends.briefs import Brief
 from farm.backends.stored import MAIN
 from farm.egress.rule import Rule
 from farm.errors import NotFoundError
@@ -21,6 +20,7 @@ from farm.hooks.config import Hook, HookKeys
 from farm.hooks.records import Records, Sending
 from farm.model.result import ENDED, BatchResult
 from farm.model.server import CallbackState
+from farm.operations.briefs import Brief
 from farm.operations.direct import Direct
 
 log = logging.getLogger(__name__)

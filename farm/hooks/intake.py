@@ -6,7 +6,6 @@ import re
 from datetime import UTC, datetime
 from typing import Any
 
-from farm.backends.briefs import Brief, Deployed
 from farm.backends.deliveries import MEMORY_SECONDS, DeliveryLog
 from farm.errors import FarmError, NotFoundError, UnavailableError
 from farm.hooks.config import Hook
@@ -15,6 +14,7 @@ from farm.hooks.providers import PROVIDERS, Deploy, IgnoredError, Message
 from farm.model.links import review_path
 from farm.model.problems import reported
 from farm.model.server import Delivery
+from farm.operations.briefs import Brief, Deployed
 from farm.operations.direct import Direct
 from farm.operations.protocol import KeyReusedError
 

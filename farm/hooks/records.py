@@ -1,10 +1,10 @@
 """What the store keeps for a batch's follow-ups. It lies with the batch, and is pruned with it."""
 
 from farm.backends.archive import Archive, SealedError, place
-from farm.backends.briefs import Brief, read_brief, write_brief
 from farm.backends.stored import Stored
 from farm.hooks.callbacks import Callback
 from farm.model.server import CallbackState
+from farm.operations.briefs import Brief, read_brief, write_brief
 
 TRUNKS = "server/trunks/"
 

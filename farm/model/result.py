@@ -55,6 +55,7 @@ class Progress(Report):
 
     batch: str
     suite: str | None = None
+    baseline: str | None = None
     created_at: datetime | None = None
     state: BatchState
     error: str | None = None

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class SessionOperations(Protocol):
-    """Browser sessions. A `name` means the latest session that had it."""
+    """Browser sessions. A `name` means the latest session that had it. It may be a session's id too."""
 
     def open(self, opening: "Opening") -> "SessionState":
         """Returns at once, with the session still queued."""

@@ -1,8 +1,8 @@
 """Telling the servers that a batch's callback or commit status may be out of date."""
 
-from farm.backends.agenda import Agenda, owe
-from farm.backends.briefs import read_brief, write_brief
+from farm.backends.agenda import OWED, Agenda
 from farm.backends.state import State
+from farm.operations.briefs import read_brief, write_brief
 
 
 def reconsider(state: State, batch: str, *, retried: bool = False) -> None:
@@ -11,6 +11,6 @@ def reconsider(state: State, batch: str, *, retried: bool = False) -> None:
         return
     if retried:
         write_brief(state.archive, batch, brief.model_copy(update={"retries": brief.retries + 1}))
-    owe(state.store, batch)
+    state.store.put(OWED + batch, b"")
     if state.redis:
         Agenda(state.redis.connection, state.store).look_at(batch)

@@ -1,5 +1,6 @@
 """Browser sessions, over Redis and the store."""
 
+import re
 import secrets
 import time
 from collections.abc import Iterator
@@ -27,6 +28,7 @@ SLOT_WAIT_SECONDS = 120
 """After this, a browser would open for somebody who has gone."""
 LOOK_EVERY_SECONDS = 0.05
 MAX_WAIT_SECONDS = 2
+ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{12}")
 
 
 class DirectSessions:
@@ -110,14 +112,18 @@ class DirectSessions:
 
     def _live(self, name: str) -> str | None:
         plain_name(name, "session")
-        return find_session(self._redis, name) if self._redis else None
+        if not self._redis:
+            return None
+        if ID.fullmatch(name):
+            return name if name in live_sessions(self._redis).values() else None
+        return find_session(self._redis, name)
 
     def _new_channel(self, id: str) -> Channel | None:
         key = self._shelf.key(id)
         return Channel(self._redis, id, key) if self._redis and key else None
 
     def _stored(self, name: str, id: str | None) -> SessionState:
-        id = id or self._shelf.latest(name)
+        id = id or (name if ID.fullmatch(name) else self._shelf.latest(name))
         if not (state := self._shelf.load(id) if id else None):
             raise NotFoundError(f"No session is called {name}. `farm session open` starts one.")
         return state

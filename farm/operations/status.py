@@ -82,6 +82,7 @@ def summary(found: BatchResult) -> Progress:
     return Progress(
         batch=found.batch,
         suite=found.suite,
+        baseline=found.baseline,
         created_at=found.created_at,
         state=found.state,
         error=found.error,
@@ -140,6 +141,7 @@ def _numbers(record: OpenBatch) -> Progress:
     return Progress(
         batch=record.manifest.batch,
         suite=record.manifest.suite,
+        baseline=record.manifest.baseline,
         created_at=record.manifest.created_at,
         state="preparing" if record.preparing else "running",
         total=record.total,

@@ -13,6 +13,8 @@ from farm.model.base import Report
 class Note(Report):
     format_version: Literal[1] = 1
     session: str = ""
+    opened: bool = False
+    """The caller opened it, so its name means this session even after somebody else has taken the name."""
     local: bool = False
     """It is on the embedded farm, whatever farm the settings name."""
     folders: dict[int, Path] = {}

@@ -36,7 +36,7 @@ def embedded_settings(settings: Settings) -> Settings:
 
 
 class Session:
-    """A name on a farm. Making one opens nothing; as a context manager it closes the session on the way out.
+    """A name on a farm. Making one opens nothing; as a context manager it closes a session that it opened.
 
     A command that fails is a Reply with `ok` false, not an exception. The files that a Reply names have been
     fetched, and have their `path`; where that failed, its `error` says so and `fetch` tries again.
@@ -46,12 +46,15 @@ class Session:
         self.name = plain_name(name, "session")
         self._home, self._route = settings.home, route
         self._notes = Notes(settings.home, name)
+        self._opened = False
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.close()
+        # When `open` was refused, the name is somebody else's.
+        if self._opened:
+            self.close()
 
     def open(
         self,
@@ -79,14 +82,15 @@ class Session:
         with self._route(local).open(slots=0) as line:
             state = line.operations.sessions.open(opening)
             try:
-                self._notes.write(Note(session=state.id, local=local))
-                state = self._await_slot(line, on_wait)
+                self._notes.write(Note(session=state.id, opened=True, local=local))
+                state = self._await_slot(line, state.id, on_wait)
             except BaseException:
                 with contextlib.suppress(FarmError):
-                    line.operations.sessions.close(self.name)
+                    line.operations.sessions.close(state.id)
                 raise
         if state.state == "ended":
             raise UnavailableError(state.ending)
+        self._opened = True
         return Reply(session=state.id, ok=not state.error, error=state.error, takes=earlier)
 
     def do(self, command: str | Mapping[str, Any] | steps.AnyStep) -> Reply:
@@ -96,7 +100,7 @@ class Session:
         if isinstance(step, steps.Record) and step.do == "start":
             return self._start(step, _folder_in(command))
         with self._farm() as farm:
-            return self._delivered(farm, farm.send(self.name, Command(command=step)))
+            return self._delivered(farm, farm.send(self._address, Command(command=step)))
 
     def record_start(
         self, folder: StrPath | None = None, size: str | Mapping[str, int] | None = None
@@ -112,7 +116,7 @@ class Session:
     def status(self) -> SessionState:
         """Clips that have been fetched have a `path`. Takes that were in no reply are fetched now."""
         with self._farm() as farm:
-            state = farm.state(self.name)
+            state = farm.state(self._address)
             note = self._notes.of(state.id)
             for take in state.takes[state.told :]:
                 if take.number not in note.fetched and (problem := self._bring_take(farm, note, take)):
@@ -124,7 +128,7 @@ class Session:
     def fetch(self, folder: StrPath | None = None, take: int | None = None) -> Take:
         """Fetch a take again, by default the last. It works after the session has ended too."""
         with self._farm() as farm:
-            state = farm.state(self.name)
+            state = farm.state(self._address)
             if not (found := [each for each in state.takes if take in (None, each.number)]):
                 raise NotFoundError(
                     f"Session {self.name} has no {f'take {take}' if take else 'take'} that has ended."
@@ -139,22 +143,30 @@ class Session:
     def close(self) -> Reply:
         """End it, and with it a running take, whose clips are kept."""
         with self._farm() as farm:
-            return self._delivered(farm, farm.close(self.name))
+            return self._delivered(farm, farm.close(self._address))
 
     def heard(self, after: int, wait: float = 0) -> Hearing:
         """The commands after that number, for `farm learn`."""
         with self._farm() as farm:
-            return farm.heard(self.name, after, wait)
+            return farm.heard(self._address, after, wait)
+
+    @property
+    def _address(self) -> str:
+        note = self._notes.read()
+        return note.session if note.opened else self.name
 
     @contextlib.contextmanager
     def _farm(self) -> Iterator[SessionOperations]:
         with self._route(self._notes.read().local).open() as line:
-            yield line.operations.sessions
+            try:
+                yield line.operations.sessions
+            except NotFoundError as error:
+                raise NotFoundError(str(error).replace(self._address, self.name)) from None
 
-    def _await_slot(self, line: Line, on_wait: Callable[[str], None]) -> SessionState:
+    def _await_slot(self, line: Line, id: str, on_wait: Callable[[str], None]) -> SessionState:
         if line.hold:
             line.hold.wish(linger=0, sessions=len(line.operations.sessions.all()))
-        while (state := line.operations.sessions.state(self.name, wait=1)).state == "queued":
+        while (state := line.operations.sessions.state(id, wait=1)).state == "queued":
             if line.hold:
                 line.hold.check()
             # The embedded farm's worker is starting; `check` tells when that fails.
@@ -186,7 +198,7 @@ class Session:
     def _start(self, step: steps.Record, folder: StrPath | None) -> Reply:
         target = None if folder is None else prepare(Path(folder))
         with self._farm() as farm:
-            reply = farm.send(self.name, Command(command=step))
+            reply = farm.send(self._address, Command(command=step))
             if target and reply.rolling:
                 note = self._notes.of(reply.session)
                 note.folders[reply.rolling.number] = target

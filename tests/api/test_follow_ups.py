@@ -91,6 +91,7 @@ def test_previews_keep_their_own_baselines_and_a_whole_trunk_becomes_main(server
     assert deploy("other", "green")[1] == ("other", {"same": 1}, True, "success")
 
     assert len(outside.hits("/ended")) == 7
+    assert "shop · blue" in http.get("/").text
     assert "pending" in {json.loads(request.body)["state"] for request in outside.hits(STATUSES)}
     assert "ghp_token" not in server.log.read_text() and "failed at try" not in server.log.read_text()
 

@@ -72,6 +72,13 @@ def test_a_job_over_http_is_guarded_and_one_from_this_machine_is_not(up, site):
     assert site.hits("/")
 
 
+def test_tokens_are_not_made_in_a_store_that_the_server_never_reads(up, tmp_path):
+    env = {"FARM_API_URL": up.url}
+    assert "write" in up.shell("token", "list", env=env).out
+    with Shell(tmp_path, env) as elsewhere:
+        assert "FARM_API_URL" in elsewhere("token", "create", "--scope", "read", code=2).err
+
+
 def test_a_second_one_says_that_the_port_is_taken(up):
     assert "--port" in up.shell("up", "--port", httpx.URL(up.url).port, code=3).err
 

@@ -7,7 +7,8 @@ import threading
 
 import pytest
 
-from farm.errors import UnavailableError
+from farm import Client
+from farm.errors import InputError, UnavailableError
 from tests.support.clips import duration, last_frame, near
 from tests.support.services import Farm, program, until
 
@@ -89,6 +90,24 @@ def test_a_lost_worker_is_reported_and_the_session_is_not_run_again(own_farm, se
     assert replies[0].error == "Session default was lost with its worker, and so was its running take."
     assert near(last_frame(session.fetch().clips[0].path)[200:], RED)
     assert session.open().ok and len(pages.hits("/")) == 1
+
+
+def test_two_callers_of_one_name_never_reach_each_others_session(farm, session, pages, tmp_path):
+    session.open(pages.url, idle_seconds=5)
+    session.record_start()
+    with Client(farm.settings.model_copy(update={"home": tmp_path / "other"})) as client:
+        with pytest.raises(InputError, match="open already"), client.session() as refused:
+            refused.open(pages.url)
+        until(lambda: not client.sessions())
+        with client.session() as other:
+            id = other.open(pages.url).session
+            reply = session.do("fill #note mine")
+            assert not reply.ok and reply.ended_by == "idle"
+            assert near(last_frame(reply.takes[0].clips[0].path)[200:], RED)
+            session.close()
+            reply = client.session(id).do("get value #note")
+            assert reply.ok and not reply.output
+        assert not client.sessions()
 
 
 def test_a_shared_farm_keeps_a_session_off_private_addresses(own_farm, session_on, pages):

@@ -13,7 +13,6 @@ from farm.api.access import needs
 from farm.api.bodies import APPROVAL_BYTES, BATCH_BYTES, document, json_of, read_body, schema_of, takes
 from farm.api.routes.files import add_links
 from farm.api.services import Farm, Services, server_url
-from farm.backends.briefs import Brief
 from farm.egress.resolve import RefusedError, permitted_addresses
 from farm.errors import InputError, NotFoundError
 from farm.formats.inputs import from_document
@@ -27,6 +26,7 @@ from farm.model.server import Accepted, Approve, CallbackStates, JobStatus, Reac
 from farm.model.submission import Submission
 from farm.model.suite import Suite
 from farm.model.urls import DEFAULT_PORTS
+from farm.operations.briefs import Brief
 
 router = APIRouter(prefix="/v1", tags=["batches"])
 READ, WRITE = [needs("read")], [needs("write")]
