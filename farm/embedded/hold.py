@@ -1,18 +1,16 @@
 """Attaching to the embedded farm, and starting it."""
 
 import contextlib
-import fcntl
 import hashlib
 import json
 import os
 import select
 import socket
-import subprocess
-import threading
 import time
 from pathlib import Path
 from typing import Self
 
+from farm.embedded.background import dial, launch
 from farm.embedded.place import Place
 from farm.errors import UnavailableError
 from farm.settings import Settings
@@ -75,7 +73,7 @@ def attach(settings: Settings) -> Hold | None:
     """Hold the embedded farm if it is running."""
     place = _place(settings)
     try:
-        hold = Hold(_dial(place), place, settings)
+        hold = Hold(dial(place, PATIENCE_SECONDS), place, settings)
     except OSError:
         return None
     try:
@@ -128,42 +126,13 @@ def _make_private(settings: Settings, place: Place) -> None:
         folder.chmod(0o700)
 
 
-def _dial(place: Place) -> socket.socket:
-    connection = socket.socket(socket.AF_UNIX)
-    connection.settimeout(PATIENCE_SECONDS)
-    try:
-        connection.connect(str(place.control_socket))
-    except OSError:
-        connection.close()
-        raise
-    return connection
-
-
 def _launch(settings: Settings, place: Place) -> Hold | None:
     """None while another keeper is starting or stopping."""
-    from farm.embedded.programs import PYTHON, find_redis
+    from farm.embedded.programs import find_redis
+
+    def keeper_settings() -> Settings:
+        return _attached(settings, place).model_copy(update={"log_format": "text"})
 
     find_redis()
-    with place.lock.open("w") as lock, socket.socket(socket.AF_UNIX) as listener:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return None
-        place.prepare_sockets()
-        listener.bind(str(place.control_socket))
-        listener.listen(128)
-        # Connected before the keeper exists, so that it never runs without a holder.
-        hold = Hold(_dial(place), place, settings)
-        child = hold.settings.model_copy(update={"log_format": "text"})
-        with place.log.open("w") as log:
-            keeper = subprocess.Popen(
-                [*PYTHON, "farm.embedded.keeper", str(place.folder), str(listener.fileno())],
-                env=os.environ | child.environment(),
-                pass_fds=(lock.fileno(), listener.fileno()),
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,  # Ctrl-C is for the command, which still needs its farm.
-            )
-    threading.Thread(target=keeper.wait, daemon=True).start()
-    return hold
+    connection = launch(place, "farm.embedded.keeper", keeper_settings, place.log, PATIENCE_SECONDS)
+    return Hold(connection, place, settings) if connection else None

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import psutil
 
+from farm.embedded.background import PYTHON
 from farm.embedded.place import Place
 from farm.errors import UnavailableError
 
@@ -20,8 +21,6 @@ PR_SET_CHILD_SUBREAPER = 36
 STOP_SECONDS = 8
 """How long a worker gets to hand its jobs back before it is killed."""
 MAX_RESTARTS = 3
-# -P: a folder called `farm` or `workers` in the user's directory must not stand in for ours.
-PYTHON = (sys.executable, "-P", "-m")
 
 
 def find_redis() -> str:

@@ -1,16 +1,14 @@
 """Starting a listener, and talking to it over its unix socket."""
 
 import contextlib
-import fcntl
 import json
 import os
 import socket
-import subprocess
-import threading
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
+from farm.embedded.background import dial, launch
 from farm.embedded.place import Place
 from farm.errors import FarmError, InputError, NotFoundError, UnavailableError
 from farm.model.base import Report
@@ -52,33 +50,17 @@ class Listeners:
 
     def start(self, name: str, session: str, *, ours: bool = False) -> Progress:
         """Listen to an agent-browser session or, with `ours`, to a browser session of the farm."""
-        from farm.embedded.programs import PYTHON
-
         place = self._place(name)
         for folder in (self._settings.home, self._folder, place.folder):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         place.folder.chmod(0o700)
-        with place.lock.open("w") as lock, socket.socket(socket.AF_UNIX) as server:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise InputError(
-                    f"{name} is being learned already. End it with `farm learn stop` or `farm learn cancel`."
-                ) from None
-            place.prepare_sockets()
-            server.bind(str(place.control_socket))
-            server.listen()
-            connection = _dial(place)  # First in line, so that nothing is asked before `start`.
-            listener = subprocess.Popen(
-                [*PYTHON, "farm.learn.listener", str(place.folder), str(server.fileno())],
-                env=os.environ | self._settings.environment(),
-                pass_fds=(lock.fileno(), server.fileno()),
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                start_new_session=True,
+        # It keeps no log, since it hears what is typed.
+        log = Path(os.devnull)
+        connection = launch(place, "farm.learn.listener", lambda: self._settings, log, PATIENCE_SECONDS)
+        if not connection:
+            raise InputError(
+                f"{name} is being learned already. End it with `farm learn stop` or `farm learn cancel`."
             )
-        threading.Thread(target=listener.wait, daemon=True).start()
         return Progress.model_validate(_exchange(connection, do="start", session=session, ours=ours))
 
     def status(self, name: str) -> Progress:
@@ -103,21 +85,12 @@ class Listeners:
 
     def _ask(self, name: str, **request: Any) -> Any:
         try:
-            connection = _dial(self._place(name))
+            connection = dial(self._place(name), PATIENCE_SECONDS)
         except (FileNotFoundError, ConnectionRefusedError):
             raise NotFoundError(
                 f"Nothing is being learned as {name}. Begin with `farm learn start {name}`."
             ) from None
         return _exchange(connection, **request)
-
-
-def _dial(place: Place) -> socket.socket:
-    with contextlib.ExitStack() as on_failure:
-        connection = on_failure.enter_context(socket.socket(socket.AF_UNIX))
-        connection.settimeout(PATIENCE_SECONDS)
-        connection.connect(str(place.control_socket))
-        on_failure.pop_all()
-    return connection
 
 
 def _exchange(connection: socket.socket, **request: Any) -> Any:
