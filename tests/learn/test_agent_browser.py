@@ -153,7 +153,8 @@ def test_what_is_missing_is_said_before_a_replay(shell, agent_browser, birds):
     until(lambda: shell("learn", "status", "gaps", "--json").json["state"] == "ended")
     trace = shell("learn", "stop", "gaps", "--task", "Gaps", "--json").json["trace"]
     assert trace["lossy"] and trace["gaps"][0] == "After step 1: `unroute` cannot be replayed."
-    assert "stream closed" in trace["gaps"][1]
+    # The stream may close before the result of `close` is sent, which is one more gap.
+    assert "stream closed" in trace["gaps"][-1]
     # An output folder that is a file stops it just before it would run.
     assert "`unroute` cannot" in shell("replay", "gaps", "-o", "home/traces/gaps.json", code=2).err
     suite = shell.write("suite.json", {"jobs": [{"trace": "gaps"}]})
