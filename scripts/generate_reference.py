@@ -25,8 +25,8 @@ A step is a command line or a mapping with an `action`. These two are the same s
 
 ```yaml
 steps:
-  - fill "#email" ada@example.com
-  - {action: fill, selector: "#email", text: ada@example.com}
+  - fill "#email" me@example.com
+  - {action: fill, selector: "#email", text: me@example.com}
 ```
 
 Command lines are spelled as in agent-browser. They are split as a shell would split them, with no expansion
@@ -48,7 +48,7 @@ find first|last SELECTOR [COMMAND]
 find nth N SELECTOR [COMMAND]
 ```
 
-COMMAND defaults to `click`, and `text` is short for `get text`: `find label Email fill ada@example.com`,
+COMMAND defaults to `click`, and `text` is short for `get text`: `find label Email fill me@example.com`,
 `find role heading text --name Welcome`, `find role dialog wait --state hidden`."""
 
 
@@ -70,6 +70,11 @@ def schema() -> Schema:
     """Of a job or suite file, which may also name other files."""
     models, text = input_schemas("#/$defs"), {"type": "string"}
     models["Job"]["properties"]["file"] = text | {"description": "A job file or a recording to start from."}
+    models["Job"]["properties"] |= {
+        "trace": text | {"description": "A learned trace's name or path, to start from."},
+        "params": {"type": "object", "description": "Values for the trace's parameters."},
+        "allowLossy": {"type": "boolean", "description": "Replay the trace though it has gaps."},
+    }
     models["Sitemap"]["properties"]["file"] = text | {"description": "A sitemap on this disk."}
     for name in ("Job", "Suite"):
         models[name]["patternProperties"] = {r"^(x-|\$schema$)": {}}

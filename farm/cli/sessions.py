@@ -74,7 +74,7 @@ def open_(url: str | None, name: str, job_keys: dict[str, Any], as_json: bool, *
 def do(name: str, as_json: bool, words: tuple[str, ...]) -> int:
     """Run a command line, and print its output.
 
-    Such as `snapshot -i`, `click @e3` or `fill "#email" ada@example.com`: see docs/steps.md. Put --name and
+    Such as `snapshot -i`, `click @e3` or `fill "#email" me@example.com`: see docs/steps.md. Put --name and
     --json before the command, which may have a --name of its own.
     """
     rest = list(words)
