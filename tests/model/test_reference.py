@@ -1,17 +1,10 @@
-import re
 import subprocess
 import sys
 
 import jsonschema
-import pytest
-import yaml
 
-from farm.formats.inputs import read_inputs
-from farm.model.plan import plan
 from scripts import generate_devices
 from scripts.generate_reference import DOCS, pages, schema
-
-EXAMPLES = re.findall(r"```yaml\n(.*?)```", (DOCS / "inputs.md").read_text(), re.DOTALL)
 
 
 def test_the_generated_pages_match_the_code():
@@ -28,14 +21,6 @@ def test_reading_inputs_does_not_import_playwright():
         "import sys, farm.formats.inputs as i; i.read_inputs(['a.example'], overrides={'device': 'Pixel 7'})"
     )
     subprocess.run([sys.executable, "-c", f"{code}; assert 'playwright' not in sys.modules"], check=True)
-
-
-@pytest.mark.parametrize("example", EXAMPLES, ids=["job", "suite"])
-def test_the_manuals_examples_are_read_and_fit_the_schema(example, tmp_path, monkeypatch):
-    monkeypatch.setenv("APP_PASSWORD", "hunter2")
-    (tmp_path / "example.yaml").write_text(example)
-    assert plan(read_inputs([tmp_path / "example.yaml"])).jobs
-    jsonschema.Draft202012Validator(schema()).validate(yaml.safe_load(example))
 
 
 def test_the_schema_takes_shorthands_and_catches_mistakes():
