@@ -22,6 +22,7 @@ from farm.model.result import ENDED, BatchResult
 from farm.model.server import CallbackState
 from farm.operations.briefs import Brief
 from farm.operations.direct import Direct
+from farm.operations.protocol import KeyReusedError
 
 log = logging.getLogger(__name__)
 
@@ -40,9 +41,11 @@ class FollowUps:
         self.agenda = Agenda(operations.state.records.connection, operations.state.store)
 
     def promise(self, batch: str, brief: Brief, callback: Callback | None = None) -> None:
-        """Once this returns, it is in the store. The first promise for a batch stands."""
+        """Once this returns, it is in the store. Raises KeyReusedError if it has another callback."""
         if not self._records.brief(batch):
             self._records.write_brief(batch, brief, callback)
+        elif callback and self._records.callback(batch) not in (None, callback):
+            raise KeyReusedError(batch)
         self.agenda.owe(batch)
         if (keys := self._keys(brief)) and keys.github_status:
             self.agenda.look_at(batch)

@@ -13,12 +13,14 @@ from farm.learn.typed import Replacer, Typed, without_tokens
 from farm.model import steps
 from farm.model.commands import to_command
 from farm.model.problems import unknown
+from farm.model.spellings import in_base64
 from farm.model.template import NAME
 from farm.model.trace import Parameter, Trace, TraceStep
 from farm.model.urls import BLANK
 
 LONGEST_OUTPUT = 4_000
 LONGEST_TOKEN = 500
+SHORTEST_ENCODED = 5
 READS_CARRIED = re.compile(r"\bcookie|(?:local|session)Storage")
 
 
@@ -26,7 +28,8 @@ def write_trace(lesson: Lesson, name: str, task: str = "", keep: Mapping[str, st
     """`keep` gives inputs the names under which they are kept. Raises InputError."""
     copies = _named(lesson.typed, keep or {})
     values = list(copies.values())
-    hide = Replacer(values, any_case=True)
+    encoded = [Typed(text) for it in values if it.masked for text in in_base64(it.value)]
+    hide = Replacer([*values, *(it for it in encoded if len(it.value) >= SHORTEST_ENCODED)], any_case=True)
     # A command cannot do without a value, so there even one that is no input needs a name.
     unnamed = [it for it in values if not it.name and it.field]
     inputs = [it for it in values if it.name]

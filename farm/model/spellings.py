@@ -1,5 +1,6 @@
 """The ways in which a typed value comes back from a page."""
 
+import base64
 import html
 import json
 import re
@@ -9,6 +10,15 @@ from functools import cache
 def any_spelling(value: str) -> str:
     """A pattern for the value as it is, and as URLs, HTML, JSON, YAML and scripts escape it."""
     return "".join(map(_any_escape, value))
+
+
+def in_base64(value: str) -> list[str]:
+    """The characters that the value alone decides, at each of the three places where it can start."""
+    data = value.encode(errors="replace")
+    return [
+        base64.b64encode(bytes(before) + data).decode()[-(-before * 4 // 3) : (before + len(data)) * 4 // 3]
+        for before in range(3)
+    ]
 
 
 @cache

@@ -126,6 +126,8 @@ def test_a_callback_outlives_the_server_and_redis_and_follows_a_retry(tmp_path, 
         assert http.post("/v1/batches", json=job, headers={"Idempotency-Key": "k"}).json()["batch"] == id
         until(lambda: not owed())
         assert len(site.requests) == sent
+        other = job | {"callback": {"url": site.url, "secret": SECRET}}
+        refused(http.post("/v1/batches", json=other, headers={"Idempotency-Key": "k"}), 422, "key_reused")
 
         assert http.post(f"/v1/batches/{id}/retry").json() == {"jobs": 1}
         farm.ops.cancel(id)

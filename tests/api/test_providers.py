@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from farm.errors import InputError
 from farm.hooks.config import load_hooks
 from farm.hooks.providers import PROVIDERS, Deploy, IgnoredError, Message
+from farm.hooks.signing import signed_headers, usable_secret
 from farm.model.plan import plan
 from tests.api.providers import COMMIT, NAMES, SECRET, ready, signed, standard_headers, web_token
 
@@ -170,3 +171,10 @@ def test_a_bad_file_of_hooks_is_refused_by_field(load, keys, named):
     with pytest.raises(InputError, match=r"hooks\.yaml") as raised:
         load(**keys)
     assert named in str(raised.value) and "hunter2" not in str(raised.value)
+
+
+@pytest.mark.parametrize("secret", ["a b", "whsec_YQ==", "changeme", "!#$%&()*-_.,:;<>?@[]^{|}~ab"])
+def test_a_secret_that_decodes_to_a_short_key_signs_nothing(secret):
+    with pytest.raises(ValueError, match="16 bytes"):
+        usable_secret(secret)
+    assert not PROVIDERS["gitlab"].verify(Message(signed_headers(secret, "id", b"{}"), b"{}"), secret)

@@ -1,5 +1,6 @@
 """From agent-browser's events to a trace, and from that to a job."""
 
+import base64
 import itertools
 import json
 from urllib.parse import quote, quote_plus
@@ -237,3 +238,13 @@ def test_the_stream_is_looked_for_where_agent_browser_puts_it():
     assert str(stream_file("s", {"XDG_RUNTIME_DIR": "/run/1"})) == "/run/1/agent-browser/s.stream"
     environ = {"AGENT_BROWSER_SOCKET_DIR": "/a", "AGENT_BROWSER_NAMESPACE": "n", "XDG_RUNTIME_DIR": "/run/1"}
     assert str(stream_file("s", environ)) == "/a/namespaces/n/run/s.stream"
+
+
+@pytest.mark.parametrize("before", ["", "u:", "me:", "eve:"])
+def test_a_password_is_hidden_in_base64_too(before):
+    hand = Hand()
+    hand.line("fill #password 'tiny wörd'")
+    encoded = base64.b64encode(f"{before}tiny wörd".encode()).decode()
+    hand.line("get text #sent", f"Basic {encoded}")
+    output = hand.trace().steps[-1].output
+    assert "[redacted]" in output and encoded[len(before) + 3 :][:6] not in output
