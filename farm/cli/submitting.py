@@ -43,7 +43,9 @@ def run(
         with cancel_on_signal() as cancel, Display(cancel) as display:
             batch = client.run(submission, watcher=display, **given)
     code = conclude(batch, as_json)
-    if batch.baseline and (batch.missing or any(job.verdict in ("new", "changed") for job in batch.jobs)):
+    # Approving a cancelled batch drops no missing job.
+    dropped = batch.missing and batch.state != "cancelled"
+    if batch.baseline and (dropped or any(job.verdict in ("new", "changed") for job in batch.jobs)):
         say(f"To make this the baseline: farm approve {batch.batch}")
     announce(batch, as_json)
     return code
