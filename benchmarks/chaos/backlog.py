@@ -5,10 +5,11 @@ There is no browser. The slots' moves are made by this process, on real Redis an
 
 import argparse
 import contextlib
-import statistics
+import gc
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from farm.backends.archive import OPEN
@@ -57,15 +58,6 @@ def typical_result(claim: Claim) -> JobResult:
     )
 
 
-def seconds(call: Callable[[], object], times: int = TIMES) -> float:
-    spent = []
-    for _ in range(times):
-        began = time.perf_counter()
-        call()
-        spent.append(time.perf_counter() - began)
-    return statistics.median(spent)
-
-
 def redis_seconds(farm: Farm, call: Callable[[], object], times: int = TIMES) -> float:
     """Of its main thread's CPU, system calls and the append-only file included."""
 
@@ -77,6 +69,13 @@ def redis_seconds(farm: Farm, call: Callable[[], object], times: int = TIMES) ->
     for _ in range(times):
         call()
     return (used() - before) / times
+
+
+def cpu_seconds(farm: Farm, call: Callable[[], object], times: int = TIMES) -> float:
+    """Of this process and Redis together. Other work on the machine hardly moves it, unlike real time."""
+    gc.collect()
+    began = time.process_time()
+    return redis_seconds(farm, call, times) + (time.process_time() - began) / times
 
 
 @contextlib.contextmanager
@@ -94,9 +93,9 @@ def empty_farm() -> Iterator[Farm]:
 def measure(fill: Callable[[Farm, int], str], jobs: int) -> dict[str, float]:
     with empty_farm() as farm:
         ops, records, client = farm.ops, farm.ops.state.records, farm.redis.client
-        memory, began = client.info("memory")["used_memory"], time.perf_counter()
-        batch = fill(farm, jobs)
-        filling, total = time.perf_counter() - began, ops.progress(batch).total
+        memory, seconds, filled = client.info("memory")["used_memory"], partial(cpu_seconds, farm), []
+        filling = seconds(lambda: filled.append(fill(farm, jobs)), 1)
+        batch, total = filled[0], ops.progress(filled[0]).total
         found = {"Redis bytes a queued job": (client.info("memory")["used_memory"] - memory) / jobs}
         claims: list[Claim] = []
 
@@ -124,7 +123,7 @@ def measure(fill: Callable[[Farm, int], str], jobs: int) -> dict[str, float]:
             "claim": seconds(lambda: claims.append(take(farm))),
             "commit": seconds(commit),
         }
-        found |= {f"{name} (µs)": value * 1e6 for name, value in timed.items()}
+        found |= {f"{name} (CPU µs)": value * 1e6 for name, value in timed.items()}
         slowest = client.slowlog_get(128)
         return found | {"longest Redis call (ms)": max((it["duration"] for it in slowest), default=0) / 1000}
 
@@ -166,9 +165,9 @@ def main() -> None:
     options = parser.parse_args()
     for shape in options.shape or shapes:
         small, large = (measure(shapes[shape], jobs) for jobs in (SMALL, options.jobs))
-        print(f"\n{shape:34}{SMALL:>10,}{options.jobs:>10,}")
+        print(f"\n{shape:38}{SMALL:>10,}{options.jobs:>10,}")
         for name in small:
-            print(f"{name:34}{small[name]:10,.0f}{large[name]:10,.0f}", flush=True)
+            print(f"{name:38}{small[name]:10,.0f}{large[name]:10,.0f}", flush=True)
     capacity()
 
 

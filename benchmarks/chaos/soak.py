@@ -43,17 +43,15 @@ def sample(family: list[psutil.Process]) -> dict[str, float]:
 def soak(rig: Rig, jobs: int, seed: int) -> Iterator[dict[str, float]]:
     """Samples the worker at rest, between bursts of jobs."""
     (machine,), kinds = rig.machines, pages.draw(jobs, random.Random(seed), hostile=False)
-    before: set[psutil.Process] = set()
     for burst in range(SAMPLES):
         rig.submit(kinds[burst::SAMPLES])
         if not within(300, lambda: rig.submitted() and not rig.farm.ops.load().oldest_seconds):
             rig.problems.append("the worker stopped taking jobs")
             return
         family = machine.family()
-        dead = processes.zombies(family)
-        rig.problems += [f"a zombie stays: {process.pid}" for process in dead & before]
+        within(5, lambda family=family: not processes.zombies(family))
+        rig.problems += [f"a zombie stays: {process.name()}" for process in processes.zombies(family)]
         rig.problems += [f"an orphan: {processes.command_line(process)[:150]}" for process in rig.orphans()]
-        before = dead
         yield sample(family)
 
 
