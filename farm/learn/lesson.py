@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, urlsplit
 
 from farm.learn.refs import REF, Element, Refs, iframe
-from farm.learn.typed import SHORTEST_ANYWHERE, Typed, sounds_secret
+from farm.learn.typed import Typed, sounds_secret
 from farm.model import steps
 from farm.model.job import MAX_STEPS
+from farm.model.spellings import SHORTEST_ANYWHERE, SHORTEST_CARRIED
 from farm.model.steps import AnyStep
 from farm.model.targets import Find
 
@@ -17,8 +18,6 @@ MOST_GAPS = 100
 UNKNOWN_FIELD = "the focused element"
 TEXT_ROLES = ("textbox", "searchbox", "combobox", "spinbutton")
 TOKEN_KEYS = ("key", "code", "sig", "signature", "auth", "jwt")
-# Cookies, headers and URLs also carry words such as "dark", which are no secret elsewhere.
-SHORTEST_CARRIED = 8
 CHARACTER_KEY = re.compile(r"(?:Shift\+)?(.)")
 
 

@@ -6,11 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from farm.formats.traces import literal
-from farm.model.spellings import any_spelling
+from farm.model.spellings import SHORTEST_ANYWHERE, any_spelling
 
 HIDDEN = "[redacted]"
-# A shorter value is replaced only where it is the whole value: "ab" is in too many words.
-SHORTEST_ANYWHERE = 4
 LONGEST_ESCAPE = len("%25F0") * 4
 WHOLE_VALUE = re.compile(
     r"""(?m)(?:^|(?<=: ))(.{1,3})$|(?<=["'`>])([^"'`<>\n]{1,3})(?=["'`<])"""

@@ -6,6 +6,12 @@ import json
 import re
 from functools import cache
 
+# A shorter secret is scrubbed only as a whole word: "ab" is in too many others.
+SHORTEST_ANYWHERE = 4
+# Cookies, headers and storage also hold things like "dark" and "en". A shorter value is not scrubbed
+# wherever it stands.
+SHORTEST_CARRIED = 8
+
 
 def any_spelling(value: str) -> str:
     """A pattern for the value as it is, and as URLs, HTML, JSON, YAML and scripts escape it."""

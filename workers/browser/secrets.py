@@ -6,14 +6,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from farm.model.job import Job
-from farm.model.spellings import any_spelling
+from farm.model.spellings import SHORTEST_ANYWHERE, SHORTEST_CARRIED, any_spelling
 
 MASK = "[secret]"
-# A shorter secret is scrubbed only as a whole word: "ab" is in too many others.
-SHORTEST_ANYWHERE = 4
-# Cookies, headers and storage also hold things like "dark" and "en". Values this short are scrubbed
-# only where they follow their own name.
-SHORTEST_CARRIED = 8
 LONGEST_CARRIED = 8192
 LONGEST_TYPED = 128
 WORD_START, WORD_END = r"(?<![^\W_])", r"(?![^\W_])"
