@@ -6,17 +6,19 @@ from fractions import Fraction
 from pathlib import Path
 
 import av
+from av.video.frame import PictureType
 from av.video.reformatter import ColorRange
 
 # Chromium's JPEGs are sRGB with the BT.601 matrix. Saying so is free; converting to BT.709 is not.
 PRIMARIES_BT709, TRANSFER_SRGB, MATRIX_BT601 = 1, 13, 6
 
-# Measured on scrolling text and animation: a constant quantiser skips what stands still, at a third of the
-# cost of `veryfast`, and CABAC wins the size back. Key frames are finer, since a still page is little else.
-X264 = "cabac=1:8x8dct=1:ipratio=2:keyint=150:bframes=0"
+# Measured on scrolling text and animation: a constant quantiser skips what stands still, at under half the
+# cost of `veryfast`, and these few tools win the size back.
+# Key frames are finer, since a still page is little else.
+X264 = "cabac=1:8x8dct=1:subme=2:me=hex:partitions=p8x8,i8x8:ipratio=2.2:keyint=150:bframes=0"
 # One thread gives the most clips for each core. With no B-frames, a frame's duration is the gap to the next.
 CODECS = {
-    ".mp4": ("libx264", {"preset": "ultrafast", "qp": "27", "x264-params": X264, "threads": "1"}),
+    ".mp4": ("libx264", {"preset": "ultrafast", "qp": "28", "x264-params": X264, "threads": "1"}),
     ".webm": ("libvpx-vp9", {"deadline": "realtime", "cpu-used": "8", "crf": "28", "b": "0", "threads": "1"}),
 }
 
@@ -48,10 +50,10 @@ class Encoder:
         context.colorspace = MATRIX_BT601
         self._stream = stream
 
-    def write(self, number: int, picture: av.VideoFrame) -> None:
+    def write(self, number: int, picture: av.VideoFrame, key: bool) -> None:
         picture.pts, picture.time_base = number, self._tick
         # A decoded JPEG is marked as an intra frame, which the encoder would obey.
-        picture.pict_type = av.video.frame.PictureType.NONE
+        picture.pict_type = PictureType.I if key else PictureType.NONE
         self._mux(picture)
 
     def finish(self, frames: int, chapters: Sequence[Chapter]) -> None:

@@ -9,6 +9,9 @@ from workers.media.encode import Chapter, Encoder
 from workers.media.picture import Developer
 from workers.media.pointer import MARK_SECONDS, MARK_STAGES, Pointer, paint
 
+# Motion softens text a little, and people read it once the page rests. So a rest gets a key frame.
+SOFTENING_CHANGES, REST_SECONDS = 45, 0.25
+
 
 class Film:
     def __init__(self, paths: Sequence[Path], size: tuple[int, int], fps: int) -> None:
@@ -19,7 +22,7 @@ class Film:
         self._picture: av.VideoFrame | None = None
         self._pointer: Pointer | None = None
         self._clicked: int | None = None
-        self._next = 0
+        self._next = self._changed_at = self._changes = 0
         self._written: tuple[int, Pointer | None, int] = (0, None, 0)
 
     def change(self, frame: int, item: bytes | Pointer) -> None:
@@ -43,12 +46,17 @@ class Film:
         for frame in range(self._next, end):
             last, *overlay = self._written
             mark = self._mark(frame)
+            if self._jpeg:
+                self._changed_at, self._changes = frame, self._changes + 1
+            rests = self._changes >= SOFTENING_CHANGES and frame - self._changed_at > REST_SECONDS * self._fps
             # Players seek badly across long gaps, so a still page repeats once a second.
-            if always or self._jpeg or overlay != [self._pointer, mark] or frame - last >= self._fps:
-                self._write(frame, mark)
+            if always or rests or self._jpeg or overlay != [self._pointer, mark] or frame - last >= self._fps:
+                self._write(frame, mark, key=rests)
         self._next = max(self._next, end)
 
-    def _write(self, frame: int, mark: int) -> None:
+    def _write(self, frame: int, mark: int, key: bool) -> None:
+        if key:
+            self._changes = 0
         if self._jpeg:
             self._picture, self._jpeg = self._developer.develop(self._jpeg), None
         assert self._picture
@@ -58,7 +66,7 @@ class Film:
             else self._picture
         )
         for encoder in self._encoders:
-            encoder.write(frame, shown)
+            encoder.write(frame, shown, key)
         self._written = (frame, self._pointer, mark)
 
     def _mark(self, frame: int) -> int:
