@@ -3,6 +3,7 @@
 from urllib.parse import urlsplit
 
 from farm.model.recording import Failure, PageMessage, Recording
+from farm.model.urls import DEFAULT_PORTS
 from workers.browser.visit import Visit
 from workers.media.stills import flat_shade
 from workers.terms import Guard
@@ -42,11 +43,7 @@ def account(draft: Recording, visit: Visit, failure: Failure | None, guard: Guar
             f"draw {fps} a second. `clock: stepped` loses none."
         )
     failure = _cause(failure, draft, recorder.error, guard, refusals)
-    picture = (
-        recorder.pictures.get(visit.tab.number)
-        if visit.window.tabs and hasattr(visit.window, "current")
-        else None
-    )
+    picture = recorder.pictures.get(visit.tab.number) if visit.window.tabs else None
     return draft.model_copy(
         update={
             "final_url": maybe(draft.final_url),
@@ -90,7 +87,7 @@ def _cause(
         return Failure(code="encode_failed", message=f"A clip could not be written: {unwritten}.{also}")
     if guard and failure and failure.code == "navigation_failed" and draft.final_url:
         url = urlsplit(draft.final_url)
-        address = f"{url.hostname}:{url.port or (443 if url.scheme == 'https' else 80)}"
+        address = f"{url.hostname}:{url.port or DEFAULT_PORTS.get(url.scheme)}"
         if cause := guard.failure(address):
             failure.message = failure.message.replace("ERR_SOCKS_CONNECTION_FAILED", cause)
         if refusal := refusals.get(address):

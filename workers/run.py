@@ -142,7 +142,7 @@ class Run:
     async def end_take(self) -> None:
         """Stop the camera, and note where the job got to."""
         visit, window = self.visit, self.visit.window
-        if not hasattr(window, "current"):
+        if not window.tabs:
             return
         await stills.stop_take(visit)
         self.draft.final_url, self.draft.http_status = visit.tab.url, visit.tab.status

@@ -1,5 +1,6 @@
 """A slot's warm browsers: one for each mode in use, launched on first need and retired when worn."""
 
+import logging
 import os
 
 from playwright.async_api import Playwright, async_playwright
@@ -9,6 +10,8 @@ from farm.settings import Settings
 from workers.browser.chromium import Chromium
 from workers.browser.executable import find_chromium
 from workers.browser.flags import Mode
+
+log = logging.getLogger(__name__)
 
 # A launch costs about as much as one short job.
 JOBS_A_BROWSER = 200
@@ -55,6 +58,8 @@ class Pool:
                 if "sandbox" not in str(error).lower() and "namespace" not in str(error).lower():
                     raise
                 self.sandbox_problem = "this system does not let it start: allow unprivileged user namespaces"
+        if not self.launches:
+            log.info("Chromium's sandbox is off: %s", self.sandbox_problem)
         return await Chromium.launch(self._playwright, executable, mode, sandbox=False)
 
 

@@ -30,6 +30,7 @@ MOST_TABS = 20
 class Window:
     context: BrowserContext
     current: Tab
+    """Set as soon as there is a tab."""
 
     def __init__(self, chromium: Chromium, job: Job, target: str) -> None:
         self.chromium, self.target = chromium, target
@@ -152,6 +153,8 @@ class Window:
         ]
         pipe.listen(session, tab.hear)
         self.tabs.append(tab)
+        if tab.number == 1:
+            self.current = tab
         tab.show(self.screen)
         tab.send("Network.enable")
         for method, params in self._settings.items():
