@@ -9,6 +9,7 @@ import gc
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from datetime import timedelta
 from functools import partial
 from pathlib import Path
 
@@ -41,6 +42,7 @@ def lone_jobs(farm: Farm, jobs: int) -> str:
     stored = state.archive.batch(first)
     for _ in range(jobs - 1):
         stored.manifest.batch = batch_id()
+        stored.manifest.created_at -= timedelta(milliseconds=1)
         state.records.create(stored)
         (farm.folder / f"store/{OPEN}{state.name}/{stored.manifest.batch}").touch()
     return first
