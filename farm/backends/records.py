@@ -99,7 +99,7 @@ class Records:
             counts=counted(JobState),
             verdicts=counted(Verdict),
             preparing="preparing" in fields,
-            cancelled="cancelled" in fields,
+            cancelled="stopped" in fields,
             error=fields.get("error"),
         )
 

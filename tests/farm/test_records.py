@@ -227,3 +227,21 @@ def test_a_job_reads_the_same_from_its_own_result_as_from_its_batch(farm):
     farm.wipe_redis()
     assert quick == [farm.ops.status(job.id) for job in batch.jobs]
     assert [(each.passed, each.jobs[0].approved) for each in quick] == [(True, True), (False, False)]
+
+
+def test_a_cancelled_batch_counts_its_jobs_and_passes_once_retried(farm):
+    batch = farm.ops.submit(suite(3))
+    farm.ops.cancel(batch)
+    assert farm.ops.progress(batch).counts == {"cancelled": 3}
+    farm.ops.retry(batch)
+    assert farm.ops.progress(batch).counts == {"queued": 3}
+    for _ in range(3):
+        finish(farm, take(farm))
+    assert farm.ops.status(batch).passed
+
+
+def test_cancelling_one_job_does_not_cancel_its_batch(farm):
+    batch = farm.ops.submit(suite(2))
+    farm.ops.cancel(f"{batch}-2")
+    finish(farm, take(farm))
+    assert farm.ops.status(batch).state == "finished"

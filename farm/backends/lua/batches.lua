@@ -9,7 +9,7 @@ end
 -- An entry with a `state` has ended already: the batch is being restored from the store.
 local function add_jobs(batch, entries)
   local add, done = line_up(#entries == 1)
-  local cancelled = field(batch, 'cancelled')
+  local cancelled = field(batch, 'stopped')
   for number, entry in ipairs(entries) do
     local id, job = batch .. '-' .. number, {host = entry.host, attempts = entry.attempts or 0}
     call('HSET', P .. 'rows:' .. batch, number, entry.row)
@@ -36,7 +36,7 @@ function operations.create()
   call('ZADD', P .. 'open', request.created, batch)
   call('DEL', key, P .. 'ended:' .. batch)
   call('HSET', key, 'manifest', blob)
-  if request.cancelled then call('HSET', key, 'cancelled', 1) end
+  if request.cancelled then call('HSET', key, 'stopped', 1) end
   for _, warning in ipairs(request.warnings) do call('SADD', P .. 'warnings:' .. batch, warning) end
   if request.plan then
     add_jobs(batch, request.entries)
@@ -79,7 +79,7 @@ function operations.cancel()
       changed = changed + 1
     end
   end
-  if changed > 0 and not request.number then call('HSET', P .. 'batch:' .. batch, 'cancelled', 1) end
+  if changed > 0 and not request.number then call('HSET', P .. 'batch:' .. batch, 'stopped', 1) end
   review_batch(batch)
   dispatch()
   return changed
@@ -87,7 +87,7 @@ end
 
 function operations.retry()
   local batch = request.batch
-  call('HDEL', P .. 'batch:' .. batch, 'cancelled', 'error')
+  call('HDEL', P .. 'batch:' .. batch, 'stopped', 'error')
   if request.prepare and not field(batch, 'preparing') then queue_preparation(batch) end
   local add, done = line_up(#request.numbers == 1)
   for _, number in ipairs(request.numbers) do

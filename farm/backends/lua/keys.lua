@@ -2,7 +2,7 @@
 -- Keys, each after the namespace and a colon. B is a batch's id, and a job's id is B-N.
 --
 --   batch:B       hash   manifest, plan, perHost, total, a count for each state and verdict,
---                        preparing, cancelled, error, and `ended` and `outline` once it has
+--                        preparing, stopped (the batch was cancelled), error, and `ended` and `outline` once it has
 --   jobs:B        hash   N -> the job's record. Number 0 is the batch's preparation
 --   rows:B        hash   N -> the job's name, URL and identity
 --   results:B     hash   N -> the committed result
