@@ -67,13 +67,14 @@ def test_deploys_with_no_time_are_ranked_as_they_first_arrived(idle, deliver):
 
 @pytest.mark.parametrize("route", ["direct", "http"])
 def test_what_was_ignored_or_refused_is_listed_with_its_reason(idle, deliver, tmp_path, route):
-    before = idle.farm.ops.batches().batches
+    # Older batches may come back at any time, after another test has wiped Redis.
+    newest = deliver("vercel", ready("vercel", URL, f"before-{route}")).json()["batch"]
     assert deliver("netlify", ready("netlify", URL) | {"state": "building"}).status_code == 200
     refused(deliver("netlify", ready("netlify", "https://other.test")), 422, "invalid")
     refused(deliver("netlify", b"<xml>"), 422, "invalid")
     refused(deliver("netlify", ready("netlify", URL), secret="wrong" * 8), 401, "unverified")
     refused(deliver("netlify", ready("netlify", URL), hook="absent"), 404, "not_found")
-    assert [each.batch for each in idle.farm.ops.batches().batches] == [each.batch for each in before]
+    assert idle.farm.ops.batches().batches[0].batch == newest
 
     with Shell(tmp_path, idle.farm.env if route == "direct" else idle.producer_env("read")) as shell:
         lines = shell("hooks", "deliveries", "netlify", "--limit", "4").out.splitlines()

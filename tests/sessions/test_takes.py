@@ -63,10 +63,12 @@ def test_starting_again_and_closing_each_deliver_the_running_take(session, pages
     assert Path(reply.takes[0].clips[0].path).parent == tmp_path / "one"
     do(session, "click text=Blue")
     endless = {"action": "eval", "script": "fetch('/began'); new Promise(() => {})", "timeoutMs": 100_000}
-    threading.Thread(target=session.do, args=[endless]).start()
+    waiter = threading.Thread(target=session.do, args=[endless])
+    waiter.start()
     until(lambda: pages.hits("/began"))
 
     (take,) = session.close().takes
+    waiter.join()
     clip = Path(take.clips[0].path)
     assert take.ended_by == "close" and take.clips[0].at_seconds == 0 and near(last_frame(clip)[200:], BLUE)
     assert (
