@@ -39,6 +39,17 @@ for (const name of ['a', 'b', 'c'])
     f'<p style="height:1500px">{n}</p><img loading=lazy src="/late.png?{n}">' for n in range(4)
 )
 
+STORAGE = """<pre id=log>Opening</pre><script>
+const done = (request) => new Promise((resolve) => request.onsuccess = () => resolve(request.result));
+const say = (what) => log.append(`\\n${what} at ${performance.now()}`);
+const opening = indexedDB.open('db');
+opening.onupgradeneeded = () => opening.result.createObjectStore('rows', { autoIncrement: true });
+done(opening).then((db) => setInterval(async () => {
+  say(await done(db.transaction('rows', 'readwrite').objectStore('rows').add('row')));
+  say((await crypto.subtle.digest('SHA-256', new Uint8Array(1e6))).byteLength);
+}, 70));
+</script>"""
+
 REACT = """<style>li { animation: in .3s } @keyframes in { from { opacity: 0 } }</style><div id=root></div>
 <script src=/react/umd/react.production.min.js></script>
 <script src=/react-dom/umd/react-dom.production.min.js></script><script>
@@ -85,6 +96,7 @@ SCENES = {
     ),
     "animation": ("/animation", ["wait 200", "hover button", "wait 200", "click button", "wait 300"]),
     "process": ("/leave", ["wait 1000", "click a", "wait 300", "checkpoint moving"]),
+    "storage": ("/storage", ["wait 300"]),
     "late": ("/late", ["wait 200", "scroll down 6000 --ms 500", {"action": "tour"}]),
     "react": (
         "/react",
@@ -118,6 +130,7 @@ def serve(scene):
         site.add(f"/{name}", "<!doctype html>" + page)
     site.add("/leave", f"<a href=http://localhost:{site.port}/isolated>Leave</a>")
     site.add("/isolated", ANIMATION, headers={"Cross-Origin-Opener-Policy": "same-origin"})
+    site.add("/storage", STORAGE)
     site.add("/item", "item")
     site.add("/openapi.json", OPENAPI, content_type="application/json")
     font = subprocess.run(

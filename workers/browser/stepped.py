@@ -80,6 +80,7 @@ class SteppedClock(Clock):
             "seed": self._seed,
             "frameMs": -(-1000 // self.fps),
             "shiftMs": shift,
+            "mostSpins": TASKS_BEFORE_TIME_MOVES * 4 // 5,
             "binding": scripts.REPORT,
         }
         await self._window.context.add_init_script(scripts.call("steady", options))

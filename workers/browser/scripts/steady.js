@@ -1,6 +1,6 @@
 // Runs first in every document on the stepped clock. Virtual time already governs Date and timers;
 // this brings the rest of what a page can see of time and chance into line.
-({ seed, frameMs, shiftMs, binding }) => {
+({ seed, frameMs, shiftMs, mostSpins, binding }) => {
   const report = (reason) => globalThis[binding]?.(JSON.stringify({ needsLive: reason }));
   const dateNow = Date.now;
   const born = dateNow();
@@ -80,6 +80,43 @@
     answer.catch(() => {});
     return new Promise((resolve) => nativeTimeout(() => resolve(answer), frameMs + 1));
   };
+
+  // Storage and codecs answer from other threads, in real time. Page time moves only when the page is idle,
+  // so it is kept busy until they have, for about a second at most.
+  const pending = new Set(), { port1, port2 } = new MessageChannel();
+  let spins = 0, churn = 1;
+  port1.onmessage = () => {
+    if (++spins > mostSpins) pending.clear();
+    if (!pending.size) return void (spins = 0);
+    for (let turn = 0; turn < 2e5; turn++) churn = Math.imul(churn, 31) + turn;
+    port2.postMessage(null);
+  };
+  const holdTime = () => {
+    if (!spins) port2.postMessage((spins = 1));
+    const release = () => void pending.delete(release);
+    pending.add(release);
+    return release;
+  };
+  const awaited = (owner, names, ends) => {
+    for (const name of names) {
+      const start = owner?.[name];
+      if (!start) continue;
+      owner[name] = function (...args) {
+        const work = start.apply(this, args), release = holdTime();
+        if (!ends) return work.finally(release);
+        ends.forEach((type) => work.addEventListener(type, release));
+        return work;
+      };
+    }
+  };
+  awaited(IDBFactory.prototype, ["open", "deleteDatabase"], ["success", "error", "blocked"]);
+  awaited(IDBDatabase.prototype, ["transaction"], ["complete", "abort"]);
+  awaited(globalThis.CacheStorage?.prototype, ["open", "match", "has", "keys"]);
+  awaited(globalThis.Cache?.prototype, ["match", "matchAll", "keys"]);
+  awaited(globalThis.SubtleCrypto?.prototype, ["digest", "importKey", "decrypt", "verify", "sign"]);
+  awaited(Blob.prototype, ["text", "arrayBuffer"]);
+  awaited(WebAssembly, ["compile", "instantiate"]);
+  awaited(window, ["createImageBitmap"]);
 
   // The page's date may be weeks behind the real one, which servers and the cookie jar still go by.
   const cookie = Object.getOwnPropertyDescriptor(Document.prototype, "cookie");
