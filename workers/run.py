@@ -178,11 +178,11 @@ class Run:
         try:
             output = await perform(step, self.visit)
         except Exception:
-            # A step may close its own tab, as a sign-in popup's last button does, and then gets no answer.
-            await asyncio.sleep(0.05)
-            if not (tab.closed and step.acts and self.visit.window.open_tabs):
+            # A sign-in popup closes itself. The click that did it gets no answer, and a step that was
+            # looking at it meant the tab behind.
+            if not await self.visit.window.has_closed(tab) or not self.visit.window.open_tabs:
                 raise
-            output = None
+            output = None if step.acts else await self._perform(step)
         if not isinstance(step, SHOWN):
             await self.visit.clock.next_frame()
         await self._settle()

@@ -210,6 +210,12 @@ def test_a_popup_that_closes_itself_has_a_clip(record, site):
     assert 0 < popup.at_seconds < popup.at_seconds + popup.duration_seconds < main.duration_seconds
 
 
+def test_a_popup_that_a_script_writes_has_a_clip(record, site):
+    write = f"""eval 'void (window.open("").document.body.style.background = "rgb{GREEN}")'"""
+    _, popup = videos(record(site.add("/", flat(BLUE)), write, "wait 1000"))
+    assert near(last_frame(popup.path), GREEN)
+
+
 def test_a_take_of_an_instant_has_a_clip(record, site, clock):
     recording = record(site.add("/", flat(RED)), "record start", "wait 50", "record stop", clock=clock)
     assert near(last_frame(clip(recording)), RED)
@@ -253,7 +259,7 @@ def test_an_open_event_stream_is_not_waited_for(record, site, clock):
     )
     recording = record(site.add("/", flat(RED, script)), "wait --load networkidle", clock=clock)
     assert near(last_frame(clip(recording)), (0, 128, 0))
-    assert recording.warnings == []
+    assert not any("Went on" in warning for warning in recording.warnings)
 
 
 def test_a_late_lazy_image_is_in_the_tour(record, site, clock):

@@ -71,6 +71,10 @@ class Clock(ABC):
     async def deliver(self, tab: Tab, mouse_move: asyncio.Future[Message]) -> None:
         await mouse_move
 
+    async def catch_up(self, tab: Tab) -> None:
+        """Hand over what the tab shows now, if frames can lag behind it."""
+        return
+
     def check(self) -> None:
         """Called ten times a second. Raises when this clock cannot go on."""
         return

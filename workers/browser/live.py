@@ -22,6 +22,8 @@ SAMPLES_ON_REQUEST = 156
 MOTION_SECONDS = 0.25
 # A page that does not draw within this long is stuck, and the clip ends without waiting for it.
 FLUSH_SECONDS = 3
+# A popup that a script writes into announces no first paint.
+POPUP_SECONDS = 0.5
 TWO_FRAMES = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
 
 
@@ -29,6 +31,7 @@ TWO_FRAMES = "new Promise(done => requestAnimationFrame(() => requestAnimationFr
 class Feed:
     started: asyncio.Event = field(default_factory=asyncio.Event)
     frame: int = -(10**9)
+    seconds: float = -math.inf
     late_until: int = 0
     """Frames before this one came and went while the last picture was still on its way."""
     asked: int = 0
@@ -65,7 +68,7 @@ class LiveClock(Clock):
     async def cut(self) -> None:
         tabs = [tab for tab in self._window.open_tabs if not tab.crashed]
         if self._window.chromium.alive:
-            await asyncio.gather(*map(self._flush, tabs))
+            await asyncio.gather(*map(self.catch_up, tabs))
         self._rolling = False
         for tab in tabs:
             self._stop(tab)
@@ -96,7 +99,14 @@ class LiveClock(Clock):
 
     def _adopt(self, tab: Tab, popup: bool) -> None:
         tab.listeners.append(partial(self._hear, tab))
-        if self._rolling:
+        if popup:
+            # Until it paints, a popup gives black frames, or frames of the size that it was born with.
+            asyncio.get_running_loop().call_later(POPUP_SECONDS, self._join, tab)
+        else:
+            self._join(tab)
+
+    def _join(self, tab: Tab) -> None:
+        if self._rolling and not tab.closed and not self._casts[tab]:
             self._start(tab)
 
     def _start(self, tab: Tab) -> None:
@@ -112,7 +122,9 @@ class LiveClock(Clock):
         if self._feeds.pop(tab, None):
             tab.send("Page.stopScreencast")
 
-    async def _flush(self, tab: Tab) -> None:
+    async def catch_up(self, tab: Tab) -> None:
+        if not self._rolling:
+            return
         with contextlib.suppress(TimeoutError, CdpError, BrowserLostError):
             async with asyncio.timeout(FLUSH_SECONDS):
                 with contextlib.suppress(CdpError):  # A navigation ends the wait.
@@ -124,10 +136,12 @@ class LiveClock(Clock):
                 return
         if not tab.closed and self._window.chromium.alive:
             self._window.journal.warn(
-                f"Tab t{tab.number} was not drawing at the end, so its clip may lack the last moments."
+                f"Tab t{tab.number} stopped drawing, so its clip may lack the last moments."
             )
 
     def _hear(self, tab: Tab, method: str, event: Message) -> None:
+        if method == "Page.lifecycleEvent" and event["name"] == "firstPaint":
+            self._join(tab)
         feed = self._feeds.get(tab)
         if method != "Page.screencastFrame" or not feed or event["sessionId"] != self._casts[tab]:
             return
@@ -139,6 +153,9 @@ class LiveClock(Clock):
         )
         frame = math.ceil(min(seconds, self.now()) * self.fps)
         self._ask_for_next(tab, feed, event["sessionId"])
+        if seconds < feed.seconds:  # Pictures are compressed side by side, so an older one can come later.
+            return
+        feed.seconds = seconds
         if (frame - feed.frame) / self.fps <= MOTION_SECONDS and not tab.loading:
             self._unsent += max(0, min(frame, feed.late_until) - feed.frame - 1)
             if not feed.heartbeat or feed.heartbeat.done():

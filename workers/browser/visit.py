@@ -131,7 +131,8 @@ class Visit:
             return self.recorder.has_painted(tab.number) or tab.closed
 
         if tab.url != "about:blank" and not tab.load_error:
-            await self.clock.until(painted, FIRST_PAINT_MS)
+            if not await self.clock.until(painted, FIRST_PAINT_MS):
+                await self.clock.catch_up(tab)
             self.recorder.want(tab.number, self.clock.frame)
         if tab.load_error:
             raise StopError("navigation_failed", f"{tab.url} did not load: {tab.load_error}")

@@ -13,7 +13,7 @@ from farm.model.browser import StorageState
 from farm.model.devices import screen
 from farm.model.job import Job
 from workers.browser import scripts
-from workers.browser.cdp import Message
+from workers.browser.cdp import CdpError, Message
 from workers.browser.chromium import Chromium
 from workers.browser.context import network_conditions, new_context
 from workers.browser.dialogs import Dialogs
@@ -89,6 +89,14 @@ class Window:
                 raise StepError(f"tab t{tab.number} has closed")
             await self._identify_pages()
         return self._pages[tab.target]
+
+    async def has_closed(self, tab: Tab) -> bool:
+        """A tab's calls fail a little before it is announced as closed."""
+        try:
+            await self.chromium.pipe.send("Target.getTargetInfo", {"targetId": tab.target})
+        except CdpError:
+            await tab.until_closed()
+        return tab.closed
 
     async def set(self, method: str, params: Message) -> None:
         """Emulate something in every tab, and in those to come."""

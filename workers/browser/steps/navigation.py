@@ -71,6 +71,7 @@ async def _tab(step: steps.Tab, visit: Visit) -> str | None:
     elif window.open_tabs == [tab]:
         raise StepError("the last tab cannot be closed")
     elif not tab.closed:
+        await visit.clock.catch_up(tab)
         await window.chromium.pipe.send("Target.closeTarget", {"targetId": tab.target})
         await tab.until_closed()
     return None
