@@ -96,6 +96,7 @@ SCENES = {
     ),
     "animation": ("/animation", ["wait 200", "hover button", "wait 200", "click button", "wait 300"]),
     "process": ("/leave", ["wait 1000", "click a", "wait 300", "checkpoint moving"]),
+    "caret": ("/caret", ["type input owl --delay 100", "wait 10000"]),
     "storage": ("/storage", ["wait 300"]),
     "late": ("/late", ["wait 200", "scroll down 6000 --ms 500", {"action": "tour"}]),
     "react": (
@@ -130,6 +131,7 @@ def serve(scene):
         site.add(f"/{name}", "<!doctype html>" + page)
     site.add("/leave", f"<a href=http://localhost:{site.port}/isolated>Leave</a>")
     site.add("/isolated", ANIMATION, headers={"Cross-Origin-Opener-Policy": "same-origin"})
+    site.add("/caret", "<input>")
     site.add("/storage", STORAGE)
     site.add("/item", "item")
     site.add("/openapi.json", OPENAPI, content_type="application/json")

@@ -193,6 +193,9 @@ class SteppedClock(Clock):
             await self._grant(tab, 1)
             spent += 1
         base = await self._grant(tab, ms * 1000 - spent)
+        if tab.may_have_caret:
+            # A blink is due exactly at a frame, and would race the draw. Any call queues behind it.
+            await tab.send("Runtime.getIsolateId")
         # What arrives while time stands still must be in this frame every time, or in none.
         while traffic.awaited(besides=("Document", "Fetch", "WebSocket")):
             await asyncio.sleep(0.002)

@@ -36,7 +36,8 @@ class Tab:
         self.status: int | None = None
         self.method = "GET"
         self.load_error: str | None = None
-        self.loading = self.parsed = self.closed = self.crashed = self.has_workers = False
+        self.loading = self.parsed = self.closed = self.crashed = False
+        self.has_workers = self.may_have_caret = False
         self._pipe = pipe
         self._changed = asyncio.Event()
         self._navigation = ""
@@ -121,6 +122,6 @@ class Tab:
         self.status, self.method = self._answer
         self.load_error = (self._error or "the browser refused it") if "unreachableUrl" in frame else None
         self.documents += 1
-        self.parsed = self.has_workers = False
+        self.parsed = self.has_workers = self.may_have_caret = False
         self.frame = None
         self.traffic.forget_all_but(frame["loaderId"])

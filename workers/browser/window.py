@@ -183,6 +183,8 @@ class Window:
             match json.loads(event["payload"]):
                 case {"needsLive": str(reason)}:
                     self.objection = NeedsLiveError(reason[:100])
+                case {"focused": True}:
+                    tab.may_have_caret = True
                 case {"badSelector": str(selector)}:
                     self.objection = StepError(
                         f"{selector[:200]!r} in `hide` or `mask` is not a CSS selector"

@@ -158,6 +158,8 @@
     return play.call(this);
   };
 
+  addEventListener("focusin", () => globalThis[binding]?.('{"focused": true}'), { capture: true, once: true });
+
   // The empty key press with which the clock flushes a mouse move is not for the page.
   addEventListener("keypress", (event) => event.charCode || event.stopImmediatePropagation(), true);
 }
