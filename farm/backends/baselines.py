@@ -3,11 +3,14 @@
 import hashlib
 import json
 import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from typing import TypeVar
 
 from farm.backends.archive import Archive
 from farm.backends.stored import MAIN, Baseline, PackedRecording, Pointer
 from farm.model.recording import Recording
+
+T = TypeVar("T")
 
 BASELINES = "baselines/"
 PACKS = "packs/"
@@ -25,8 +28,17 @@ class Baselines:
     def get(self, suite: str | None, name: str) -> Baseline:
         return self._archive.read(Baseline, baseline_key(suite, name)) or Baseline(suite=suite, name=name)
 
-    def put(self, baseline: Baseline) -> None:
-        self._archive.write(baseline_key(baseline.suite, baseline.name), baseline)
+    def update(self, suite: str | None, name: str, edit: Callable[[Baseline], T]) -> tuple[Baseline, T]:
+        """`edit` changes the baseline in place. It is called again if another farm wrote meanwhile."""
+        tries: list[tuple[Baseline, T]] = []
+
+        def change(stored: bytes | None) -> bytes:
+            baseline = Baseline(suite=suite, name=name) if stored is None else Baseline.decode(stored)
+            tries.append((baseline, edit(baseline)))
+            return baseline.encode()
+
+        self._store.update(baseline_key(suite, name), change)
+        return tries[-1]
 
     def all(self) -> Iterator[Baseline]:
         found = (self._archive.read(Baseline, entry.key) for entry in self._store.entries(BASELINES))

@@ -1,9 +1,10 @@
 """A store in a folder."""
 
+import fcntl
 import os
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from farm.errors import UnavailableError
 
 # Half-written files wait under this prefix, on the same file system, until they are renamed.
 INCOMING = "incoming/"
+LOCK = "update.lock"
 
 
 class FolderStore(Store):
@@ -39,6 +41,13 @@ class FolderStore(Store):
             except BaseException:
                 partial.unlink(missing_ok=True)
                 raise
+
+    def update(self, key: str, change: Callable[[bytes | None], bytes]) -> None:
+        with self._translated():
+            self.root.mkdir(parents=True, exist_ok=True)
+            with self._path(LOCK).open("a") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                self.put(key, change(self.get(key)))
 
     def stream(self, key: str, offset: int = 0, length: int | None = None) -> Iterator[bytes]:
         with self._translated():

@@ -1,8 +1,10 @@
 """A store in an S3 bucket."""
 
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
+from http import HTTPStatus
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -16,6 +18,8 @@ READ_SECONDS = 4
 WRITE_SECONDS = 20
 # The most keys that S3 deletes in one call.
 DELETE_PAGE = 1000
+# Each try that fails is another farm's success.
+UPDATE_TRIES = 20
 
 
 class S3Store(Store):
@@ -38,6 +42,30 @@ class S3Store(Store):
             else:
                 with content.open("rb") as file:
                     client.put_object(**self._at(key), Body=file, ContentType=mime_type)
+
+    def update(self, key: str, change: Callable[[bytes | None], bytes]) -> None:
+        from botocore.exceptions import ClientError
+
+        client = self._client(seconds=WRITE_SECONDS)
+        put = partial(client.put_object, **self._at(key), ContentType="application/json")
+        with self._translated(key):
+            for _ in range(UPDATE_TRIES):
+                try:
+                    found = client.get_object(**self._at(key))
+                    content, unchanged = change(found["Body"].read()), {"IfMatch": found["ETag"]}
+                except client.exceptions.NoSuchKey:
+                    content, unchanged = change(None), {"IfNoneMatch": "*"}
+                try:
+                    put(Body=content, **unchanged)
+                except ClientError as error:
+                    status = error.response["ResponseMetadata"]["HTTPStatusCode"]
+                    if status in (HTTPStatus.PRECONDITION_FAILED, HTTPStatus.CONFLICT):
+                        continue
+                    if status != HTTPStatus.NOT_IMPLEMENTED:
+                        raise
+                    put(Body=content)  # This store has no conditional writes.
+                return
+        raise UnavailableError("Other farms keep changing the same thing. Try again.")
 
     def stream(self, key: str, offset: int = 0, length: int | None = None) -> Iterator[bytes]:
         last = "" if length is None else offset + length - 1

@@ -31,6 +31,10 @@ class Store(ABC):
     def put(self, key: str, content: bytes | Path, mime_type: str = "application/octet-stream") -> None: ...
 
     @abstractmethod
+    def update(self, key: str, change: Callable[[bytes | None], bytes]) -> None:
+        """Rewrite a JSON object, and lose no other farm's update. `change` may be called again."""
+
+    @abstractmethod
     def stream(self, key: str, offset: int = 0, length: int | None = None) -> Iterator[bytes]:
         """Raises NotFoundError for a key that is not there."""
 

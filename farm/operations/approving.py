@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from functools import partial
 
 from farm.backends.baselines import baseline_key
 from farm.backends.state import State
-from farm.backends.stored import MAIN, Approved, Baseline, Change
+from farm.backends.stored import MAIN, Approved, Baseline, Change, Pointer
 from farm.errors import InputError
 from farm.model.ids import split_id, unknown
 from farm.model.problems import shown
@@ -29,8 +30,6 @@ def approve(state: State, id: str, name: str | None, chosen: Sequence[str]) -> A
     with state.exclusive(baseline_key(batch.suite, name)):
         removed = [] if picked or batch.state == "cancelled" else _missing(state, batch, name)
         if fit or removed:
-            baseline = state.baselines.get(batch.suite, name)
-            previous = baseline.model_copy(update={"entries": dict(baseline.entries)})
             pack, pointers = state.baselines.pack(
                 {identity: _recording(job) for identity, job in fit.items()}
             )
@@ -40,21 +39,12 @@ def approve(state: State, id: str, name: str | None, chosen: Sequence[str]) -> A
                 pack=pack,
                 jobs={identity: job.id for identity, job in fit.items()},
                 removed=removed,
-                before={
-                    each: baseline.entries[each] for each in (*fit, *removed) if each in baseline.entries
-                },
+                before={},
             )
-            baseline.entries |= pointers
-            for identity in removed:
-                if name == MAIN:
-                    del baseline.entries[identity]
-                else:
-                    baseline.entries[identity] = None
-            baseline.history = [*baseline.history, change][-HISTORY:]
-            state.baselines.put(baseline)
+            baseline, _ = state.baselines.update(batch.suite, name, partial(_enter, change, pointers))
             # Prune removes a batch, then reads the baselines, and only then removes files.
             if not state.archive.batch(batch.batch):
-                state.baselines.put(previous)
+                state.baselines.update(batch.suite, name, partial(_take_back, batch.batch))
                 raise unknown(batch.batch)
             _note(state, change, baseline, approved=True)
     return Approval(
@@ -70,27 +60,7 @@ def approve(state: State, id: str, name: str | None, chosen: Sequence[str]) -> A
 def undo(state: State, id: str, name: str | None) -> Approval:
     batch, name = _target(state, id, name)
     with state.exclusive(baseline_key(batch.suite, name)):
-        baseline = state.baselines.get(batch.suite, name)
-        history = baseline.history
-        places = [at for at, each in enumerate(history) if id == each.batch or id in each.jobs.values()]
-        if not places:
-            raise InputError(f"Baseline {shown(name)} has no approval of {id} among its last {HISTORY}.")
-        whole, later = history[places[-1]], history[places[-1] + 1 :]
-        change = whole
-        if id != batch.batch:
-            own = {identity: job for identity, job in whole.jobs.items() if job == id}
-            change = whole.model_copy(update={"jobs": own, "removed": []})
-            whole.jobs = {identity: job for identity, job in whole.jobs.items() if job != id}
-        for identity in (*change.jobs, *change.removed):
-            # What a later approval has replaced stays. Undoing that one must then skip this one.
-            heir = next((each for each in later if identity in each.jobs or identity in each.removed), None)
-            entries = heir.before if heir else baseline.entries
-            entries.pop(identity, None)
-            if identity in whole.before:
-                entries[identity] = whole.before.pop(identity)
-        if change is whole or not (whole.jobs or whole.removed):
-            del history[places[-1]]
-        state.baselines.put(baseline)
+        baseline, change = state.baselines.update(batch.suite, name, partial(_take_back, id))
         _note(state, change, baseline, approved=False)
     return Approval(
         batch=batch.batch,
@@ -99,6 +69,44 @@ def undo(state: State, id: str, name: str | None) -> Approval:
         approved=list(change.jobs),
         removed=change.removed,
     )
+
+
+def _enter(change: Change, pointers: dict[str, Pointer], baseline: Baseline) -> None:
+    if any(each.pack == change.pack for each in baseline.history):
+        return  # The store took an earlier try, and its answer was lost.
+    entries = baseline.entries
+    change.before = {each: entries[each] for each in (*pointers, *change.removed) if each in entries}
+    entries |= pointers
+    for identity in change.removed:
+        if baseline.name == MAIN:
+            entries.pop(identity, None)
+        else:
+            entries[identity] = None
+    baseline.history = [*baseline.history, change][-HISTORY:]
+
+
+def _take_back(id: str, baseline: Baseline) -> Change:
+    """The latest approval of a batch or a job."""
+    history = baseline.history
+    places = [at for at, each in enumerate(history) if id == each.batch or id in each.jobs.values()]
+    if not places:
+        raise InputError(f"Baseline {shown(baseline.name)} has no approval of {id} among its last {HISTORY}.")
+    whole, later = history[places[-1]], history[places[-1] + 1 :]
+    change = whole
+    if id != whole.batch:
+        own = {identity: job for identity, job in whole.jobs.items() if job == id}
+        change = whole.model_copy(update={"jobs": own, "removed": []})
+        whole.jobs = {identity: job for identity, job in whole.jobs.items() if job != id}
+    for identity in (*change.jobs, *change.removed):
+        # What a later approval has replaced stays. Undoing that one must then skip this one.
+        heir = next((each for each in later if identity in each.jobs or identity in each.removed), None)
+        entries = heir.before if heir else baseline.entries
+        entries.pop(identity, None)
+        if identity in whole.before:
+            entries[identity] = whole.before.pop(identity)
+    if change is whole or not (whole.jobs or whole.removed):
+        del history[places[-1]]
+    return change
 
 
 def _target(state: State, id: str, name: str | None) -> tuple[BatchResult, str]:

@@ -117,11 +117,22 @@ def test_an_approval_during_a_prune_keeps_its_files_or_is_refused(make_farm, mon
         meanwhile(monkeypatch, farm.ops.state.store, "delete", lambda: farm.ops.approve(batch))
         farm.ops.prune()
     else:
-        meanwhile(monkeypatch, baselines, "put", farm.ops.prune)
+        meanwhile(monkeypatch, baselines, "update", farm.ops.prune)
         with pytest.raises(NotFoundError):
             farm.ops.approve(batch)
     kept = {entry.key.split("/")[1] for entry in farm.ops.state.store.entries("media/")}
     assert kept == set(sources(farm).values()) == ({batch} if approves == "before" else set())
+
+
+@pytest.mark.parametrize("store", ["folder", "bucket"])
+def test_farms_that_share_a_store_lose_none_of_each_others_approvals(make_farm, request, store):
+    s3 = request.getfixturevalue("s3_server") if store == "bucket" else None
+    first = make_farm(s3=s3)
+    farms = [first, *(make_farm(s3=s3, store=first.settings.store) for _ in range(5))]
+    batches = [run(farm, suite([f"/{n}/a", f"/{n}/b"])) for n, farm in enumerate(farms)]
+    with ThreadPoolExecutor(len(farms)) as pool:
+        list(pool.map(lambda farm, it: [farm.ops.approve(job.id) for job in it.jobs], farms, batches))
+    assert sources(first) == {job.identity: batch.batch for batch in batches for job in batch.jobs}
 
 
 def meanwhile(monkeypatch, owner, method, other):
