@@ -97,7 +97,7 @@ def test_the_link_leads_through_live_progress_to_a_review_that_plays_and_approve
     serve("red")
     first = up.submit(suite)
     expect(page.locator(f"#batch-{first}")).to_contain_text("3 new", timeout=90_000)
-    expect(page.locator(f"#batch-{first} b")).to_have_text(HOSTILE)
+    expect(page.locator(f"#batch-{first} b")).to_have_text(f"{HOSTILE} · main")
     page.click(f"#batch-{first}")
     page.click("[data-approve=batch]")
     expect(page.locator("#answer")).to_contain_text("Approved 3 jobs into main")

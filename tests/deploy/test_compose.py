@@ -1,5 +1,6 @@
 """compose.yaml as docker-compose reads it, and its services as local processes under a real Prometheus."""
 
+import contextlib
 import json
 import re
 import shutil
@@ -8,6 +9,7 @@ import subprocess
 from pathlib import Path
 
 import httpx
+import psutil
 import pytest
 import yaml
 
@@ -158,9 +160,13 @@ def test_chromium_keeps_its_sandbox_under_the_seccomp_profile(stack, batch):
     assert worker.run("perl", "-e", "socket(S, 16, 3, 12) or exit 7").returncode == 7  # netfilter
     if stack["server"].run("unshare", "--user", "true").returncode:
         pytest.skip("this system gives users no namespaces")
-    browsers = [it for it in worker.processes() if "--remote-debugging-pipe" in it.cmdline()]
+    seen = []
+    for process in worker.processes():
+        with contextlib.suppress(psutil.NoSuchProcess):  # A renderer may be ending.
+            seen.append((process.cmdline(), process.uids().real))
+    browsers = [(words, user) for words, user in seen if "--remote-debugging-pipe" in words]
     assert browsers
-    assert all("--no-sandbox" not in it.cmdline() and it.uids().real != 0 for it in browsers)
+    assert all("--no-sandbox" not in words and user != 0 for words, user in browsers)
 
 
 def test_every_query_of_the_dashboard_has_data(stack, batch):

@@ -50,7 +50,7 @@ class Encoder:
         context.colorspace = MATRIX_BT601
         self._stream = stream
 
-    def write(self, number: int, picture: av.VideoFrame, key: bool) -> None:
+    def write(self, number: int, picture: av.VideoFrame, key: bool = False) -> None:
         picture.pts, picture.time_base = number, self._tick
         # A decoded JPEG is marked as an intra frame, which the encoder would obey.
         picture.pict_type = PictureType.I if key else PictureType.NONE
