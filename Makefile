@@ -2,7 +2,7 @@ BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 PYTEST_ARGS ?= -n auto --maxprocesses 4 --dist loadfile
 
-.PHONY: chaos soak bench-backlog bench-api fuzz demo test lint format docs tools bench bench-latency bench-regression
+.PHONY: chaos soak bench-backlog bench-api bench-interfaces fuzz demo test lint format docs tools bench bench-latency bench-regression
 
 demo: .venv/.installed  ## Record the example site on an embedded farm
 	@.venv/bin/python scripts/install.py demo
@@ -44,6 +44,9 @@ bench-latency: .venv/.installed  ## One job's cost and delay; see ARGS=--help
 
 bench-api: tools  ## ARGS takes --store folder|s3, --jobs N and --site FOLDER
 	.venv/bin/python benchmarks/api.py $(ARGS)
+
+bench-interfaces: tools  ## Every command, call, route and page, by batch size; see ARGS=--help
+	.venv/bin/python -m benchmarks.interfaces $(ARGS)
 
 bench-regression: tools  ## ARGS takes --pages N and --slots N
 	.venv/bin/python benchmarks/regression.py $(ARGS)
