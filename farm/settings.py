@@ -66,7 +66,8 @@ class Settings(BaseSettings):
     rate_limit: float = Field(
         default=200,
         ge=1,
-        description="The requests a second that a server takes from one token, hook or unknown address.",
+        description="The requests a second that a server takes from one token, hook or unknown address. "
+        "A token may also fetch ten times as many files.",
     )
     hooks: Path | None = Field(default=None, description="The YAML file of hooks.")
     chromium: str | None = Field(

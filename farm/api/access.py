@@ -17,6 +17,8 @@ from farm.model.urls import origin
 COOKIE = "farm_sign_in"
 MAX_LINK_SECONDS = 7 * 86_400 + 300
 """The longest FARM_LINK_SECONDS, and room for the signer's clock."""
+FILE_WEIGHT = 0.1
+"""A batch has thousands of files, so each counts for less than other requests, and apart from them."""
 
 _bearer = HTTPBearer(auto_error=False, scheme_name="token", description="From `farm token create`.")
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
@@ -31,7 +33,7 @@ def needs(scope: Scope) -> Any:
     return Depends(check)
 
 
-async def authorize(request: Request, bearer: Bearer, scope: Scope) -> None:
+async def authorize(request: Request, bearer: Bearer, scope: Scope, *, for_file: bool = False) -> None:
     tokens = services_of(request).tokens
     if bearer:
         token = await run_in_threadpool(tokens.check, bearer.credentials)
@@ -45,7 +47,10 @@ async def authorize(request: Request, bearer: Bearer, scope: Scope) -> None:
         )
         raise stranger(request, f"{detail} `farm token create`, on the farm, makes one.")
     request.state.caller = token
-    limit_rate(request, f"token {token.id}")
+    if for_file:
+        limit_rate(request, f"files {token.id}", FILE_WEIGHT)
+    else:
+        limit_rate(request, f"token {token.id}")
     if not token.allows(scope):
         raise ProblemError(
             403, "forbidden", f"This needs a `{scope}` token, and that is a `{token.scope}` one."
@@ -63,7 +68,7 @@ async def authorize_link(request: Request, key: str, by: str, expires: int, sign
     if not 0 <= expires - time.time() <= MAX_LINK_SECONDS:
         raise stranger(request, "The link has expired.")
     # Whoever has a link must not use up its signer's own allowance.
-    limit_rate(request, f"links {token.id}")
+    limit_rate(request, f"links {token.id}", FILE_WEIGHT)
 
 
 def require_own_page(request: Request) -> None:
@@ -88,8 +93,8 @@ def limit_stranger(request: Request) -> None:
     limit_rate(request, f"address {request.client and request.client.host}")
 
 
-def limit_rate(request: Request, caller: str) -> None:
+def limit_rate(request: Request, caller: str, weight: float = 1) -> None:
     rates = services_of(request).rates
-    if not rates.admit(caller):
-        detail = f"That is more than {rates.per_second:g} requests a second (FARM_RATE_LIMIT)."
+    if not rates.admit(caller, weight=weight):
+        detail = f"That is more than {rates.per_second / weight:g} requests a second (FARM_RATE_LIMIT)."
         raise ProblemError(429, "rate_limited", detail, {"Retry-After": "1"})

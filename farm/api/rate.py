@@ -14,9 +14,9 @@ class Rates:
         self.per_second = per_second
         self._full_at: OrderedDict[str, float] = OrderedDict()
 
-    def admit(self, caller: str, now: float | None = None) -> bool:
+    def admit(self, caller: str, now: float | None = None, weight: float = 1) -> bool:
         now = time.monotonic() if now is None else now
-        full_at = max(now, self._full_at.get(caller, now)) + 1 / self.per_second
+        full_at = max(now, self._full_at.get(caller, now)) + weight / self.per_second
         if full_at - now > BURST_SECONDS:
             return False
         self._full_at[caller] = full_at

@@ -176,6 +176,8 @@ def test_limits_metrics_and_an_outage_of_redis(tmp_path):
         with ThreadPoolExecutor(8) as pool:
             limited = next(each for each in pool.map(eager.get, ["/v1/deliveries"] * 100) if each.is_error)
         assert "FARM_RATE_LIMIT" in refused(limited, 429, "rate_limited") and limited.headers["Retry-After"]
+        # Files have an allowance of their own, ten times as large.
+        assert {eager.get("/v1/files/media/b/1/absent.mp4").status_code for _ in range(100)} == {404}
         assert http.get("/v1/batches").is_success and client.status(kept).state == "running"
 
         redis.stop()

@@ -35,6 +35,8 @@ TYPES = {
     ".webp": "image/webp",
     ".json": "application/json",
 }
+# Most files are smaller, and cost one call to the store.
+SMALL_BYTES = 2**20
 # What a browser's own player and picture viewer need. `sandbox` would keep the cookie from the player.
 POLICY = (
     "default-src 'none'; media-src 'self'; img-src 'self'; style-src 'unsafe-inline'; frame-ancestors 'none'"
@@ -74,11 +76,10 @@ async def file(
     if signature:
         await authorize_link(request, key, by, expires, signature)
     else:
-        await authorize(request, bearer, "read")
+        await authorize(request, bearer, "read", for_file=True)
     if not SERVED.fullmatch(key):
         raise NotFoundError("No file has that key.")
     store = farm.operations.state.store
-    size = await run_in_threadpool(store.size, key)
     headers = {
         "Accept-Ranges": "bytes",
         # A key belongs to one attempt, so its content never changes.
@@ -86,11 +87,14 @@ async def file(
         "Cache-Control": "private, max-age=3600",
         "Content-Security-Policy": POLICY,
     }
+    kind = TYPES.get(PurePosixPath(key).suffix, "application/octet-stream")
+    if not range and (whole := await run_in_threadpool(_if_small, store, key)):
+        return Response(whole, 200, headers, kind)
+    size = await run_in_threadpool(store.size, key)
     start, end = (part := byte_range(range, size)) or (0, size)
     if part:
         headers["Content-Range"] = f"bytes {start}-{end - 1}/{size}"
     headers["Content-Length"] = str(end - start)
-    kind = TYPES.get(PurePosixPath(key).suffix, "application/octet-stream")
     return StreamingResponse(_chunks(store, key, start, end), 206 if part else 200, headers, kind)
 
 
@@ -106,6 +110,11 @@ def byte_range(header: str, size: int) -> tuple[int, int] | None:
             416, "bad_range", f"The file has {size} bytes.", {"Content-Range": f"bytes */{size}"}
         )
     return start, min(size, int(last) + 1) if first and last else size
+
+
+def _if_small(store: Store, key: str) -> bytes | None:
+    start = b"".join(store.stream(key, 0, SMALL_BYTES))
+    return start if len(start) < SMALL_BYTES else None
 
 
 def _chunks(store: Store, key: str, start: int, end: int) -> Iterator[bytes]:
