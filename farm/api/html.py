@@ -10,7 +10,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from farm.model.result import Progress
-from farm.review.findings import WORST_FIRST
 from farm.review.page import asset, source_hash
 
 
@@ -29,21 +28,10 @@ def page(
     return HTMLResponse(text, status, headers={"Content-Security-Policy": _policy()})
 
 
-def shares(batch: Progress) -> dict[str, int]:
-    """Its jobs by status, worst first. A broken job may be counted as failed too, and is shown once."""
-    counts: dict[str, int] = dict(batch.verdicts.items())
-    failed, succeeded = batch.counts.get("failed", 0), batch.counts.get("succeeded", 0)
-    unjudged = max(0, failed + succeeded - sum(counts.values()))
-    counts["failed"] = min(failed, unjudged)
-    counts["recorded"] = unjudged - counts["failed"]
-    counts |= {"cancelled": batch.counts.get("cancelled", 0), "running": batch.counts.get("running", 0)}
-    return {status: counts[status] for status in (*WORST_FIRST, "running") if counts.get(status)}
-
-
 def worst(batch: Progress) -> str:
     if not batch.ended:
         return "running"
-    return batch.state if batch.state != "finished" else next(iter(shares(batch)), "recorded")
+    return batch.state if batch.state != "finished" else next(iter(batch.shares), "recorded")
 
 
 @cache
@@ -57,7 +45,7 @@ def _templates() -> Environment:
         auto_reload=False,
     )
     style, script = _inline()
-    templates.globals.update(style=Markup(style), script=Markup(script), shares=shares, worst=worst)
+    templates.globals.update(style=Markup(style), script=Markup(script), worst=worst)
     templates.filters["number"] = "{:,}".format
     return templates
 

@@ -120,8 +120,7 @@ def _bars() -> "Bars":
 
 
 def tally(progress: Progress) -> str:
-    counts = [*progress.counts.items(), *progress.verdicts.items()]
-    return ", ".join(f"{count} {word}" for word, count in counts if count)
+    return ", ".join(f"{count} {word}" for word, count in progress.shares.items())
 
 
 def clips(jobs: list[JobResult]) -> list[Media]:
@@ -142,10 +141,9 @@ def cause(job: JobResult) -> str:
 def headline(batch: BatchResult) -> str:
     counts = Counter(job.verdict or job.state for job in batch.jobs)
     parts = [f"{count} {word}" for word, count in counts.most_common()]
-    if batch.missing:
-        parts.append(f"{len(batch.missing)} missing")
-    total = plural(len(batch.jobs), "job")
-    return f"Batch {batch.batch} {batch.state}: {total}" + (f" ({', '.join(parts)})" if parts else "")
+    total = plural(len(batch.jobs), "job") + (f" ({', '.join(parts)})" if parts else "")
+    missing = f"; {plural(len(batch.missing), 'job')} of the baseline missing" if batch.missing else ""
+    return f"Batch {batch.batch} {batch.state}: {total}{missing}"
 
 
 def say_notices(batch: BatchResult) -> None:

@@ -97,6 +97,8 @@ def _translated(error: ErrorDetails) -> tuple[Place, str]:
         inner, reason = _problems(cause)[0]
         return [*place, *inner], reason
     reason = re.sub(r"^\w+ should", "must", error["msg"]).replace(" after validation", "")
+    if error["type"] == "too_short" and not error["ctx"]["actual_length"]:
+        reason = PLAIN_WORDS["string_too_short"]
     return place, PLAIN_WORDS.get(error["type"], reason)
 
 

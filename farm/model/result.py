@@ -1,7 +1,7 @@
 """The status document of a batch and its jobs, and the reports of other operations."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Literal, get_args
 
 from farm.model.base import Report
 from farm.model.recording import Recording
@@ -10,6 +10,11 @@ from farm.model.verdict import Comparison, Verdict
 JobState = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 BatchState = Literal["preparing", "running", "finished", "failed", "cancelled"]
 ENDED: frozenset[str] = frozenset({"succeeded", "finished", "failed", "cancelled"})
+Status = Literal[
+    "broken", "failed", "changed", "missing", "flaky", "cancelled", "unfinished", "new", "recorded", "same"
+]
+"""What a person is told of a job: its verdict if it has one, else its state."""
+WORST_FIRST: tuple[Status, ...] = get_args(Status)
 
 
 class JobResult(Recording):
@@ -75,6 +80,17 @@ class Progress(Report):
     @property
     def done(self) -> int:
         return sum(count for state, count in self.counts.items() if state in ENDED)
+
+    @property
+    def shares(self) -> dict[str, int]:
+        """Its jobs by status, worst first. A broken job may be counted as failed too, and is shown once."""
+        counts: dict[str, int] = dict(self.verdicts.items())
+        failed, succeeded = self.counts.get("failed", 0), self.counts.get("succeeded", 0)
+        unjudged = max(0, failed + succeeded - sum(counts.values()))
+        counts["failed"] = min(failed, unjudged)
+        counts["recorded"] = unjudged - counts["failed"]
+        counts |= {"cancelled": self.counts.get("cancelled", 0), "running": self.counts.get("running", 0)}
+        return {status: counts[status] for status in (*WORST_FIRST, "running") if counts.get(status)}
 
 
 class BatchPage(Report):

@@ -2,14 +2,8 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Literal, get_args
 
-from farm.model.result import BatchResult, JobResult
-
-Status = Literal[
-    "broken", "failed", "changed", "missing", "flaky", "cancelled", "unfinished", "new", "recorded", "same"
-]
-WORST_FIRST: tuple[Status, ...] = get_args(Status)
+from farm.model.result import WORST_FIRST, BatchResult, JobResult, Status
 
 MISSING = "The baseline has this job and the batch does not."
 _WITHOUT_DETAIL: dict[Status, str] = {

@@ -3,8 +3,8 @@
 import re
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from farm.model.result import BatchResult
-from farm.review.findings import Finding, Status, batch_problem, grouped_findings
+from farm.model.result import BatchResult, Status
+from farm.review.findings import Finding, batch_problem, grouped_findings
 
 _ELEMENTS: dict[Status, str] = {
     "broken": "failure",
