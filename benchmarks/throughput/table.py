@@ -79,7 +79,12 @@ def show(results: list[Result]) -> None:
                 (quality.still, ".1f"),
                 (quality.moving, ".1f"),
             ],
-            *[(it.size_bytes / 1e3, ".0f"), (it.peak_bytes / 1e6, ".0f"), (rate, ".2f"), (cpu, ".2f")],
+            *[
+                (it.size_bytes / 1e3 or None, ".0f"),
+                (it.peak_bytes / 1e6, ".0f"),
+                (rate, ".2f"),
+                (cpu, ".2f"),
+            ],
             (strained_ratio(result, results), ".2f"),
         ]
         texts = ("" if value is None else format(value, style) for value, style in cells)

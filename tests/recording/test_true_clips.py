@@ -16,6 +16,7 @@ from farm.model.job import Job
 from farm.settings import Settings
 from tests.support.clips import clip, duration, frame_at, frames, last_frame, near, outputs, still, videos
 from workers.browser import flags, pool
+from workers.browser.live import own_frame
 from workers.pipeline import Pipeline
 
 RED, GREEN, BLUE, YELLOW, DARK = (220, 30, 30), (30, 180, 60), (30, 60, 220), (240, 200, 20), (16, 20, 28)
@@ -384,3 +385,12 @@ def test_a_live_result_says_when_frames_were_lost(record, site):
     assert recording.frames_lost > 10
     assert "frames were lost" in recording.warnings[0]
     assert record(site.add("/still", flat(RED)), "wait 500").frames_lost < 10
+
+
+def test_live_pictures_stamped_within_one_frame_all_show_and_none_more_than_a_frame_late():
+    # The frame of each picture's timestamp, and the upcoming one as it arrived.
+    arrivals = [(39, 39), (40, 40), (40, 41), (42, 42), (42, 43), (43, 44), (45, 45), (45, 45), (45, 60)]
+    frames = [0]
+    for stamped, upcoming in [*arrivals, (45, 61)]:
+        frames.append(own_frame(stamped, frames[-1], upcoming))
+    assert frames[1:] == [39, 40, 41, 42, 43, 44, 45, 45, 46, 46]

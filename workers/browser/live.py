@@ -18,6 +18,8 @@ from workers.browser.window import Window
 
 # From this version Chromium keeps the newest frame until we ask, so asking once a frame loses nothing.
 SAMPLES_ON_REQUEST = 156
+# Pictures a second that are asked for, however low the frame rate.
+LEAST_RATE = 10
 # Two frames this close together mean that the page is moving.
 MOTION_SECONDS = 0.25
 # A page that does not draw within this long is stuck, and the clip ends without waiting for it.
@@ -36,6 +38,12 @@ class Feed:
     """Frames before this one came and went while the last picture was still on its way."""
     asked: int = 0
     heartbeat: asyncio.Task[None] | None = None
+
+
+def own_frame(stamped: int, taken: int, upcoming: int) -> int:
+    """Pictures are asked for once a frame but drawn at Chromium's pace, so two can be stamped within one
+    frame and none within the next. The later then shows a frame late, instead of replacing the other."""
+    return max(stamped, min(taken + 1, stamped + 1, upcoming))
 
 
 class LiveClock(Clock):
@@ -152,6 +160,8 @@ class LiveClock(Clock):
             else metadata["timestamp"] - self._zero
         )
         frame = math.ceil(min(seconds, self.now()) * self.fps)
+        if self._paced and self.fps >= LEAST_RATE:
+            frame = own_frame(frame, feed.frame, self.upcoming)
         self._ask_for_next(tab, feed, event["sessionId"])
         if seconds < feed.seconds:  # Pictures are compressed side by side, so an older one can come later.
             return
@@ -168,7 +178,7 @@ class LiveClock(Clock):
 
     def _ask_for_next(self, tab: Tab, feed: Feed, cast: int) -> None:
         """Once a frame, and no more: Chromium would otherwise compress 60 pictures a second."""
-        rate = max(self.fps, 10)
+        rate = max(self.fps, LEAST_RATE)
         feed.asked = max(feed.asked + self.fps // rate, self.upcoming)
         wait = min(feed.asked / self.fps - self.now(), 1 / rate * 2) if self._paced else 0
         asyncio.get_running_loop().call_later(wait, tab.send, "Page.screencastFrameAck", {"sessionId": cast})
