@@ -84,7 +84,7 @@ def cpu_seconds(farm: Farm, call: Callable[[], object], times: int = TIMES) -> f
 def empty_farm() -> Iterator[Farm]:
     with (
         tempfile.TemporaryDirectory() as folder,
-        RedisServer("--appendonly", "yes") as redis,
+        RedisServer("--appendonly", "yes", "--slowlog-max-len", "100000") as redis,
         Farm(Path(folder), redis, per_host=10_000) as farm,
     ):
         # Loads the script and the models.
@@ -126,7 +126,7 @@ def measure(fill: Callable[[Farm, int], str], jobs: int) -> dict[str, float]:
             "commit": seconds(commit),
         }
         found |= {f"{name} (CPU µs)": value * 1e6 for name, value in timed.items()}
-        slowest = client.slowlog_get(128)
+        slowest = client.slowlog_get(-1)
         return found | {"longest Redis call (ms)": max((it["duration"] for it in slowest), default=0) / 1000}
 
 
