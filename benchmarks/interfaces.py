@@ -23,11 +23,9 @@ from rich.table import Table
 from benchmarks.throughput.server import serve
 from benchmarks.throughput.sites import SITES
 from farm import Client
-from farm.backends.stored import StoredResult
 from farm.model.result import JobResult
-from farm.operations.ending import end_batch
 from farm.settings import Settings
-from tests.farm.hands import suite, take
+from tests.farm.hands import commit, suite, take
 from tests.support.server import Server
 from tests.support.services import Farm, RedisServer, S3Server, until
 from workers.browser.executable import find_chromium
@@ -56,7 +54,8 @@ def command(env: dict[str, str], *words: str | Path) -> tuple[str, str]:
                 peak = max(peak, process.memory_info().rss)
             time.sleep(0.005)
         taken = time.perf_counter() - started
-        out.seek(0), errors.seek(0)
+        out.seek(0)
+        errors.seek(0)
         if process.returncode:
             raise subprocess.SubprocessError(f"farm {words[0]}: {errors.read().decode()[-1000:]}")
         return f"{taken:.2f} s, {peak / 1e6:.0f} MB", out.read().decode().strip()
@@ -71,16 +70,13 @@ def recorded(farm: Farm, url: str) -> JobResult:
 
 
 def finished(farm: Farm, sample: JobResult, jobs: int) -> str:
-    state, batch = farm.ops.state, farm.ops.submit(suite(jobs))
+    batch = farm.ops.submit(suite(jobs))
     rows = {
         job.id: job.model_dump(include={"id", "name", "url", "identity"})
         for job in farm.ops.status(batch).jobs
     }
     while claim := take(farm):
-        result = sample.model_copy(update=rows[claim.job])
-        state.archive.put_result(StoredResult(result=result))
-        if state.records.commit(claim, result).last:
-            end_batch(state, batch)
+        commit(farm, claim, sample.model_copy(update=rows[claim.job]))
     return batch
 
 

@@ -46,9 +46,9 @@ class S3Store(Store):
     def update(self, key: str, change: Callable[[bytes | None], bytes]) -> None:
         from botocore.exceptions import ClientError
 
-        client = self._client(seconds=WRITE_SECONDS)
-        put = partial(client.put_object, **self._at(key), ContentType="application/json")
         with self._translated(key):
+            client = self._client(seconds=WRITE_SECONDS)
+            put = partial(client.put_object, **self._at(key), ContentType="application/json")
             for _ in range(UPDATE_TRIES):
                 try:
                     found = client.get_object(**self._at(key))

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Literal, get_args
 
 from farm.model.base import Report
-from farm.model.recording import Recording
+from farm.model.recording import Media, Recording
 from farm.model.verdict import Comparison, Verdict
 
 JobState = Literal["queued", "running", "succeeded", "failed", "cancelled"]
@@ -30,6 +30,11 @@ class JobResult(Recording):
     comparison: Comparison | None = None
     approved: bool = False
     """It has been made the baseline."""
+
+    @property
+    def files(self) -> list[Media]:
+        """Its own, and those of the baseline that it was compared with."""
+        return [*self.media, *(self.comparison.baseline_media if self.comparison else ())]
 
     @property
     def passed(self) -> bool:

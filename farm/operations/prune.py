@@ -10,7 +10,7 @@ from farm.backends.folder import INCOMING
 from farm.backends.sessions import lapsed, live_sessions
 from farm.backends.state import EMBEDDED, State
 from farm.backends.store import Entry
-from farm.model.result import JobResult, Pruned
+from farm.model.result import Pruned
 from farm.operations.sweep import expire_keys
 
 # A submission, an approval or a file that is being written is half there for a moment.
@@ -83,7 +83,7 @@ def _in_use(state: State, kept: Iterable[str]) -> Iterator[str]:
     whole: set[str] = set()
     for batch in kept:
         if status := state.archive.status(batch):
-            yield from (key for job in status.jobs for key in _files(job))
+            yield from (media.key for job in status.jobs for media in job.files if media.key)
         # A batch that is running, or is retried, compares with the baseline that it started with.
         if (stored := state.archive.batch(batch)) and stored.manifest.planning:
             whole.update(stored.manifest.planning.packs)
@@ -97,8 +97,3 @@ def _in_use(state: State, kept: Iterable[str]) -> Iterator[str]:
         for offset, recording in state.baselines.unpack(pack):
             if pack in whole or offset in lines[pack]:
                 yield from (media.key for media in recording.media if media.key)
-
-
-def _files(job: JobResult) -> Iterator[str]:
-    compared = job.comparison.baseline_media if job.comparison else []
-    return (media.key for media in (*job.media, *compared) if media.key)

@@ -44,6 +44,11 @@ def finish(farm, claim, fail=False, **fields):
         media=[clip],
         **fields,
     )
+    return commit(farm, claim, result)
+
+
+def commit(farm, claim, result):
+    state = farm.ops.state
     committed = state.records.commit(claim, result)
     if committed.stands:
         state.archive.put_result(StoredResult(result=result))

@@ -18,7 +18,6 @@ from farm.backends.archive import MEDIA
 from farm.backends.store import Store
 from farm.errors import NotFoundError
 from farm.model.links import file_path, signed_query
-from farm.model.recording import Media
 from farm.model.result import BatchResult
 
 router = APIRouter(tags=["files"])
@@ -48,17 +47,11 @@ def add_links(request: Request, batch: BatchResult, kind: str, base: str | None 
         return batch
     base = server_url(request) if base is None else base
     expires = int(time.time()) + services_of(request).settings.link_seconds
-    for media in _stored(batch):
+    for media in (media for job in batch.jobs for media in job.files):
         key = media.key or ""
         query = f"?{signed_query(request.state.caller.digest, key, expires)}" if kind == "signed" else ""
         media.url = base + file_path(key) + query
     return batch
-
-
-def _stored(batch: BatchResult) -> Iterator[Media]:
-    for job in batch.jobs:
-        yield from job.media
-        yield from job.comparison.baseline_media if job.comparison else ()
 
 
 @router.get("/v1/files/{key:path}", response_class=Response)

@@ -1,7 +1,8 @@
 // Runs first in every document on the stepped clock. Virtual time already governs Date and timers;
 // this brings the rest of what a page can see of time and chance into line.
 ({ seed, frameMs, shiftMs, mostSpins, binding }) => {
-  const report = (reason) => globalThis[binding]?.(JSON.stringify({ needsLive: reason }));
+  const tell = (news) => globalThis[binding]?.(JSON.stringify(news));
+  const report = (reason) => tell({ needsLive: reason });
   const dateNow = Date.now;
   const born = dateNow();
   const nativeTimeout = setTimeout;
@@ -158,7 +159,7 @@
     return play.call(this);
   };
 
-  addEventListener("focusin", () => globalThis[binding]?.('{"focused": true}'), { capture: true, once: true });
+  addEventListener("focusin", () => tell({ focused: true }), { capture: true, once: true });
 
   // The empty key press with which the clock flushes a mouse move is not for the page.
   addEventListener("keypress", (event) => event.charCode || event.stopImmediatePropagation(), true);
